@@ -1,0 +1,4 @@
+core_sources += files(
+  'buffer.c',
+  'error.c',
+)

@@ -1,0 +1,30 @@
+api_include = include_directories('include')
+core_include = include_directories('.', 'include')
+
+core_sources = []
+core_dependencies = [glib, jansson, libm]
+subdir('batch')
+
+# Unit tests link this, to reach what libweir hides.
+core_objects = static_library(
+  'core',
+  core_sources,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+  gnu_symbol_visibility: 'hidden',
+)
+core_internals = declare_dependency(
+  link_with: core_objects,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+)
+
+libweir = shared_library(
+  'weir',
+  link_whole: core_objects,
+  dependencies: core_dependencies,
+  link_args: ['-static-libstdc++', '-Wl,--exclude-libs,libstdc++.a', '-Wl,-Bsymbolic-functions'],
+  soversion: 1,
+  install: true,
+)
+weir_api = declare_dependency(link_with: libweir, include_directories: api_include)

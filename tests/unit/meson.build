@@ -1,0 +1,13 @@
+# Each entry names test_NAME.c, and lists what it needs besides the core.
+unit_tests = {
+}
+
+foreach name, needs : unit_tests
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    include_directories: common_include,
+    dependencies: [core_internals] + needs,
+  )
+  test(name, program, protocol: 'tap', timeout: 120)
+endforeach
