@@ -1,0 +1,1 @@
+modules += {'name': 'json', 'sources': files('plugin.c', 'writer.c')}
