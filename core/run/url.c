@@ -1,0 +1,96 @@
+#include "run/url.h"
+
+#include "plugin/settings.h"
+#include <string.h>
+
+char *url_scheme(const char *url)
+{
+    size_t length = strspn(url, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.");
+    bool has_one = g_ascii_isalpha(*url) && g_str_has_prefix(url + length, "://");
+    return has_one ? g_ascii_strdown(url, (gssize)length) : NULL;
+}
+
+static bool is_web_address(const char *url)
+{
+    g_autofree char *scheme = url_scheme(url);
+    return scheme && g_str_has_prefix(scheme, "http");
+}
+
+char *url_file_name(const char *url)
+{
+    g_autofree char *path = g_strndup(url, is_web_address(url) ? strcspn(url, "?#") : strlen(url));
+    return g_path_get_basename(path);
+}
+
+bool name_suggests_secret(const char *name)
+{
+    static const char *const parts[] = {"password", "passwd", "token",   "secret",  "signature",
+                                        "api_key",  "api-key", "apikey", "credential",
+                                        "authorization", "cookie"};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (g_str_has_suffix(lower, "_env") || g_str_has_suffix(lower, "_file"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (strstr(lower, parts[i]))
+            return true;
+    return word_list_has("pwd|sig|pass", lower);
+}
+
+/* People paste passwords with a bare slash or at sign, so the user's part ends at the last at sign
+ * unless what follows the colon can only be a port. */
+static WeirText find_password(const char *authority)
+{
+    const char *colon = authority + strcspn(authority, ":/?[");
+    if (*colon != ':' || g_str_has_prefix(colon, "://"))
+        return (WeirText){0};
+    const char *start = colon + 1;
+    const char *at = memrchr(start, '@', strcspn(start, "/?"));
+    char after_digits = start[strspn(start, G_CSET_DIGITS)];
+    bool is_port = g_ascii_isdigit(*start) && strchr("/?,", after_digits);
+    if (!at && !is_port && !memchr(authority, '@', (size_t)(colon - authority)))
+        at = strrchr(start, '@');
+    return at ? (WeirText){start, (size_t)(at - start)} : (WeirText){0};
+}
+
+void url_walk_secrets(const char *url, UrlSecretVisitor visit, void *data)
+{
+    g_autofree char *scheme = url_scheme(url);
+    if (!scheme)
+        return;
+    const char *rest = url + strlen(scheme) + strlen("://");
+    WeirText password = find_password(rest);
+    if (password.size) {
+        visit(password, "password", data);
+        rest = password.data + password.size;
+    }
+    for (rest += strcspn(rest, "?;"); *rest; rest += strcspn(rest, "&;")) {
+        rest++;
+        g_autofree char *name = g_strndup(rest, strcspn(rest, "=&;"));
+        const char *value = rest + strlen(name);
+        bool secret = name_suggests_secret(name) || (is_web_address(url) && g_str_equal(name, "key"));
+        if (secret && *value == '=' && strcspn(value + 1, "&;")) {
+            visit((WeirText){value + 1, strcspn(value + 1, "&;")}, name, data);
+        }
+    }
+}
+
+typedef struct {
+    GString *out;
+    const char *copied;
+    const char *mask;
+} Masking;
+
+static void mask_secret(WeirText secret, const char *name G_GNUC_UNUSED, void *data)
+{
+    Masking *masking = data;
+    g_string_append_len(masking->out, masking->copied, secret.data - masking->copied);
+    g_string_append(masking->out, masking->mask);
+    masking->copied = secret.data + secret.size;
+}
+
+char *url_mask(const char *url, const char *mask)
+{
+    Masking masking = {g_string_new(NULL), url, mask};
+    url_walk_secrets(url, mask_secret, &masking);
+    return g_string_free(g_string_append(masking.out, masking.copied), FALSE);
+}
