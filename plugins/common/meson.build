@@ -1,2 +1,3 @@
 subdir('blocks')
 subdir('tunnel')
+subdir('layout')

@@ -1,1 +1,2 @@
 subdir('json')
+subdir('csv')

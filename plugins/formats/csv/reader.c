@@ -1,0 +1,159 @@
+#include "classes.h"
+#include "cutter.h"
+#include "decode.h"
+#include "detect.h"
+
+typedef struct {
+    WeirContext *context;
+    WeirChunker *chunker;
+    Table table;
+    Selection selection;
+} Reader;
+
+typedef struct {
+    Cursor cursor;
+    bool loaded;
+} Split;
+
+static const WeirOption options[] = {
+    {.name = "delimiter",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, delimiter),
+     .aliases = "sep",
+     .help =
+         "Characters between fields, or tab, comma, semicolon, pipe or space (default: detected)"},
+    {.name = "quote",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, quote),
+     .aliases = "quotechar",
+     .help = "Character around fields, or none (default: detected)"},
+    {.name = "escape",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, escape),
+     .help = "Character that makes the next quote or delimiter text, or none (default: detected)"},
+    {.name = "comment",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, comment),
+     .help = "Leave out lines that start with this text"},
+    {.name = "trim",
+     .type = WEIR_OPTION_SWITCH,
+     .offset = offsetof(ReaderConfig, trim),
+     .help = "Drop spaces around fields (default: if every delimiter has one after it)"},
+    {.name = "pad_rows",
+     .type = WEIR_OPTION_SWITCH,
+     .offset = offsetof(ReaderConfig, pad_rows),
+     .help = "Fill rows that have too few fields with NULLs (default: they are bad rows)"},
+    {.name = "keep_blank_rows",
+     .type = WEIR_OPTION_BOOL,
+     .offset = offsetof(ReaderConfig, keep_blank_rows),
+     .help = "Keep a closing run of rows that hold only delimiters, as rows of NULLs"},
+    {.type = WEIR_OPTION_GROUP, .offset = offsetof(ReaderConfig, layout), .group = layout_options},
+    {0},
+};
+
+static void close_reader(void *self)
+{
+    Reader *reader = self;
+    g_clear_pointer(&reader->chunker, weir_chunker_free);
+    weir_schema_unref(reader->table.schema);
+    selection_clear(&reader->selection);
+    g_free(reader);
+}
+
+static void *open_reader(const WeirSourceRequest *request, const char *usual, WeirError **error)
+{
+    Reader *reader = g_new0(Reader, 1);
+    reader->context = request->context;
+    reader->chunker =
+        weir_chunker_new(request->context, request->input, cutter_cut, &reader->table, error);
+    if (!reader->chunker || !detect_table(request->config, usual, request->context, reader->chunker,
+                                          &reader->table, error)) {
+        close_reader(reader);
+        return NULL;
+    }
+    selection_set(&reader->selection, reader->table.schema, NULL);
+    return reader;
+}
+
+static void *open_csv(const WeirSourceRequest *request, WeirError **error)
+{
+    return open_reader(request, ",", error);
+}
+
+static void *open_tsv(const WeirSourceRequest *request, WeirError **error)
+{
+    return open_reader(request, "\t", error);
+}
+
+static const WeirSchema *get_schema(void *self)
+{
+    const Reader *reader = self;
+    return reader->table.schema;
+}
+
+static void hint(void *self, const WeirHints *hints)
+{
+    Reader *reader = self;
+    selection_set(&reader->selection, reader->table.schema, hints);
+}
+
+static WeirStep next_split(void *self, void **result, WeirError **error)
+{
+    Reader *reader = self;
+    WeirChunk *chunk;
+    if (!weir_chunker_next(reader->chunker, &chunk, error))
+        return WEIR_FAILED;
+    if (!chunk)
+        return WEIR_DONE;
+    Split *split = *result = g_new0(Split, 1);
+    split->cursor.chunk = chunk;
+    return WEIR_MORE;
+}
+
+static bool load(const Reader *reader, Cursor *cursor, WeirError **error)
+{
+    WeirChunk *chunk = cursor->chunk;
+    if (!weir_chunk_load(chunk, error))
+        return false;
+    *cursor = (Cursor){chunk, 0, chunk->size, chunk->first_line, chunk->first_row};
+    if (!chunk->last || !chunk->size)
+        return true;
+    int64_t padding;
+    cursor->end = cutter_trim_end(&reader->table, (WeirText){chunk->data, chunk->size}, &padding);
+    if (padding)
+        weir_count(reader->context, "blank_rows_skipped", padding);
+    return true;
+}
+
+static WeirStep read_split(void *self, void *data, WeirBatch **batch, WeirError **error)
+{
+    const Reader *reader = self;
+    Split *split = data;
+    Cursor *cursor = &split->cursor;
+    if (!split->loaded && !load(reader, cursor, error))
+        return WEIR_FAILED;
+    split->loaded = true;
+    if (cursor->at == cursor->end)
+        return WEIR_DONE;
+    *batch = decode_batch(&reader->table, &reader->selection, cursor, error);
+    if (!*batch)
+        return WEIR_FAILED;
+    return cursor->at == cursor->end ? WEIR_DONE : WEIR_MORE;
+}
+
+static void free_split(void *self G_GNUC_UNUSED, void *data)
+{
+    Split *split = data;
+    weir_chunk_unref(split->cursor.chunk);
+    g_free(split);
+}
+
+#define READER(opener)                                                                             \
+    {                                                                                              \
+        .size = sizeof(WeirSourceClass), .options = options, .config_size = sizeof(ReaderConfig),  \
+        .open = (opener), .schema = get_schema, .hint = hint, .next_split = next_split,            \
+        .read = read_split, .free_split = free_split, .close = close_reader                        \
+    }
+
+const WeirSourceClass csv_reader = READER(open_csv);
+const WeirSourceClass tsv_reader = READER(open_tsv);
