@@ -40,6 +40,7 @@ typedef struct Run {
     const char *id;
     const char *folder; /* where relative paths start; NULL for the working folder */
     struct Run *parent; /* for one table of many: the run whose sources' snapshots it shares */
+    const Settings *path_settings; /* reading options for the paths that a query names, or NULL */
     int threads;
     Rejects *rejects;
     SpoolStore *spools;

@@ -25,6 +25,8 @@ enum {
     WEIR_FORMAT_BINARY = 1 << 3,
     /* The reader opens WeirInputInfo.local_path. The core copies other inputs to a private file. */
     WEIR_FORMAT_LOCAL_FILE = 1 << 4,
+    /* A column that `schema` gives a type may still come as cells, where values do not fit it. */
+    WEIR_LOOSE_TYPES = 1 << 5,
 };
 
 /* Lists are written "a|b|c". Set the classes that the plugin has. */

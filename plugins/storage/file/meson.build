@@ -1,0 +1,1 @@
+modules += {'name': 'file', 'sources': files('file.c', 'input.c', 'output.c', 'stream.c')}
