@@ -1,3 +1,7 @@
 subdir('blocks')
 subdir('tunnel')
 subdir('layout')
+subdir('http')
+subdir('aws')
+subdir('google')
+subdir('objects')

@@ -1,0 +1,5 @@
+subdir('http')
+subdir('s3')
+subdir('gcs')
+subdir('azure')
+subdir('sftp')

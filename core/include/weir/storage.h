@@ -10,6 +10,7 @@ typedef struct {
     int64_t size;        /* -1 if unknown */
     int64_t modified;    /* microseconds since 1970, or 0 */
     const char *version; /* as in WeirInputInfo */
+    bool random_access;  /* for `open_input`: the caller expects to use `read_at` */
 } WeirEntry;
 
 /* The entry is copied. */

@@ -15,7 +15,7 @@ static char *known_hosts_path(const TunnelConfig *config)
 ssh_session session_new(WeirContext *context, const TunnelConfig *config, const char *url,
                         WeirError **error)
 {
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(url, SESSION_URL_FLAGS, NULL);
     g_auto(ssh_session) session = ssh_new();
     if (!uri || !g_uri_get_host(uri) ||
         ssh_options_set(session, SSH_OPTIONS_HOST, g_uri_get_host(uri)) != SSH_OK) {

@@ -7,6 +7,9 @@
 #include <glib.h>
 #include <libssh/libssh.h>
 
+/* Relaxed, since people leave an at sign in a name or a password as it is. */
+#define SESSION_URL_FLAGS (G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_PARSE_RELAXED)
+
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(ssh_session, ssh_free, NULL)
 
 /* Not yet connected. The URL is SCHEME://[user@]host[:port], and ~/.ssh/config fills its gaps. */
