@@ -82,6 +82,7 @@ static Kept *kept_for(FileSet *set, const char *url)
 static bool find_single(FileSet *set, GError **missing, GError **error)
 {
     WeirEntry entry = {.url = run_keep(set->context->run, set->endpoint->url), .size = -1};
+    entry.random_access = detect_ranged_format(set->endpoint, entry.url) != NULL;
     WeirInput *input = set->storage.class->open_input(set->storage.self, &entry, missing);
     if (!input && !error_is(*missing, WEIR_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(missing));
@@ -219,6 +220,7 @@ static WeirInput *open_stored(FileSet *set, size_t index, bool ranged, Replay **
     g_mutex_unlock(&set->mutex);
     if (*replay)
         return replay_open(*replay);
+    entry.random_access = ranged;
     if (!input && !(input = set->storage.class->open_input(set->storage.self, &entry, error)))
         return NULL;
     if (entry.version && input->info.version && !g_str_equal(entry.version, input->info.version)) {

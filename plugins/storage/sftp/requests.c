@@ -1,6 +1,6 @@
-/* The two things that libssh has no call for before version 0.11: writes that do not wait for each
- * other, and a rename that replaces its target in one step. They are sent on its channel while it
- * has no request of its own there. */
+/* Two things that libssh 0.10 has no call for: writes that do not wait for each
+ * other, and a rename that is told whether it may replace its target. They are sent on its channel
+ * while it has no request of its own there. */
 #include "server.h"
 
 #include <sys/socket.h>
