@@ -1,3 +1,4 @@
+#include <glib.h>
 #include <string.h>
 #include <weir/source.h>
 
@@ -9,6 +10,16 @@ bool weir_hints_want(const WeirHints *hints, const char *column)
         if (strcmp(hints->columns[i], column) == 0)
             return true;
     return false;
+}
+
+WeirSchema *weir_hints_select(const WeirHints *hints, const WeirSchema *schema)
+{
+    g_autofree WeirField *fields = g_new(WeirField, schema->count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        if (weir_hints_want(hints, schema->fields[i].name))
+            fields[count++] = schema->fields[i];
+    return count == schema->count ? weir_schema_ref(schema) : weir_schema_new(fields, count);
 }
 
 static bool value_may_pass(WeirComparison comparison, int low, int high)

@@ -67,8 +67,9 @@ typedef struct {
     int64_t (*size)(const void *buffer, WeirError **error);
     /* The range lies within that size. */
     bool (*read)(const void *buffer, int64_t offset, void *out, size_t size, WeirError **error);
-    /* The values of an array's `dictionary`, already imported, as columns end to end. */
-    WeirColumn *const *(*dictionary)(const struct ArrowArray *dictionary, size_t *count);
+    /* The values of an array's `dictionary`, already imported: columns that add up to its length.
+     */
+    WeirColumn *const *(*dictionary)(const struct ArrowArray *dictionary);
     bool swap_bytes; /* numbers are in the other byte order than the machine's */
 } WeirArrowAccess;
 

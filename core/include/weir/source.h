@@ -41,6 +41,8 @@ typedef struct {
 } WeirHints;
 
 WEIR_API bool weir_hints_want(const WeirHints *hints, const char *column);
+/* A new schema of the fields that are wanted. */
+WEIR_API WeirSchema *weir_hints_select(const WeirHints *hints, const WeirSchema *schema);
 /* Whether some value from bounds[low] to bounds[high] could pass. NULLs are the caller's matter. */
 WEIR_API bool weir_predicate_may_pass(const WeirPredicate *predicate, const WeirColumn *bounds,
                                       size_t low, size_t high);
