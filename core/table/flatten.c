@@ -1,7 +1,7 @@
 #include "table/flatten.h"
 
 /* The NULLs that one batch may gain. */
-enum { MOST_GAPS = 4 << 20 };
+enum { MOST_GAPS = 8 << 20 };
 
 typedef struct {
     char *name;
@@ -208,7 +208,8 @@ static void append_null(WeirColumn *column)
 
 static bool count_gaps(Unfolding *unfolding, size_t gaps, GError **error)
 {
-    unfolding->output->gaps += gaps;
+    bool is_declared = object_field(unfolding->field)->shape == WEIR_SHAPE_STRUCT;
+    unfolding->output->gaps += is_declared ? 0 : gaps;
     return (unfolding->output->gaps <= MOST_GAPS && unfolding->members->len <= WEIR_MAX_COLUMNS) ||
            weir_fail(error,
                      "\"%s\" has too many different keys to give each a column; lower "
