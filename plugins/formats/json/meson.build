@@ -1,1 +1,5 @@
-modules += {'name': 'json', 'sources': files('plugin.c', 'writer.c')}
+modules += {
+  'name': 'json',
+  'sources': files('plugin.c', 'reader.c', 'writer.c'),
+  'dependencies': [common_jsonrows],
+}

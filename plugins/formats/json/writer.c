@@ -1,31 +1,23 @@
 /* Writes each row as an object on a line of its own: bare, or as an element of one array. */
 #include "formats.h"
+#include "labelled_rows.h"
 
 typedef struct {
-    GPtrArray *labels; /* what comes before each column's value, as GStrings */
+    WeirColumn *labels; /* what comes before each column's value */
     const char *row_end;
 } Writer;
 
-static void free_label(void *label)
-{
-    g_string_free(label, true);
-}
-
 static Writer *writer_new(const WeirSchema *schema, const char *row_start, const char *row_end)
 {
-    Writer *writer = g_new0(Writer, 1);
-    writer->labels = g_ptr_array_new_with_free_func(free_label);
-    writer->row_end = row_end;
-    g_auto(WeirBuffer) label = {0};
+    WeirColumn *labels = weir_column_new(WEIR_TEXT, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
-        label.size = 0;
-        weir_buffer_append_string(&label, i ? "," : row_start);
-        weir_json_append_string(&label, schema->fields[i].name, strlen(schema->fields[i].name));
-        weir_buffer_append_string(&label, ":");
-        GString *padded = g_string_sized_new(label.size + WEIR_PADDING);
-        g_ptr_array_add(writer->labels, g_string_append_len(padded, label.data, label.size));
+        const char *name = schema->fields[i].name;
+        weir_buffer_append_string(&labels->data, i ? "," : row_start);
+        weir_json_append_string(&labels->data, name, strlen(name));
+        weir_buffer_append_string(&labels->data, ":");
+        weir_column_end_value(labels);
     }
-    return writer;
+    return g_memdup2(&(Writer){labels, row_end}, sizeof(Writer));
 }
 
 static void *open_lines(const WeirSinkRequest *request, G_GNUC_UNUSED WeirError **error)
@@ -42,24 +34,15 @@ static void *open_array(const WeirSinkRequest *request, G_GNUC_UNUSED WeirError 
 static bool encode(void *self, WeirPiece *piece, G_GNUC_UNUSED WeirError **error)
 {
     const Writer *writer = self;
-    const WeirBatch *batch = piece->batches[0];
-    size_t count = writer->labels->len;
-    g_autofree WeirRowPart *parts = g_new(WeirRowPart, count);
-    g_autoptr(GPtrArray) values = g_ptr_array_new_full(count, (GDestroyNotify)weir_column_unref);
-    for (size_t i = 0; i < count; i++) {
-        const GString *label = writer->labels->pdata[i];
-        g_ptr_array_add(values, weir_column_to_json(&batch->schema->fields[i], batch->columns[i]));
-        parts[i] = (WeirRowPart){{label->str, label->len}, values->pdata[i], {"null", 4}};
-    }
-    weir_rows_join(&piece->bytes, parts, count, batch->length,
-                   (WeirText){writer->row_end, strlen(writer->row_end)});
+    labelled_rows_append(&piece->bytes, piece->batches[0], writer->labels, weir_column_to_json,
+                         writer->row_end);
     return true;
 }
 
 static void close_writer(void *self)
 {
     Writer *writer = self;
-    g_ptr_array_unref(writer->labels);
+    weir_column_unref(writer->labels);
     g_free(writer);
 }
 
