@@ -1,2 +1,3 @@
 subdir('json')
 subdir('csv')
+subdir('yaml')
