@@ -99,6 +99,13 @@ void weir_chunker_free(WeirChunker *chunker)
     g_free(chunker);
 }
 
+bool weir_chunker_declare_encoding(WeirChunker *chunker, const char *name, WeirError **error)
+{
+    if (!chunker->encoding && (chunker->encoding = encoding_check(name, error)))
+        weir_detected(chunker->context, "encoding", chunker->encoding);
+    return chunker->encoding;
+}
+
 static void learn_encoding(WeirChunker *chunker, WeirText text)
 {
     if (chunker->encoding || text_is_ascii(text))

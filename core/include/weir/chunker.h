@@ -35,6 +35,10 @@ WEIR_API WeirChunker *weir_chunker_new(WeirContext *context, WeirInput *input, W
                                        void *data, WeirError **error);
 WEIR_API void weir_chunker_free(WeirChunker *chunker);
 
+/* Before the first peek: the encoding that the file itself declares, a superset of ASCII. A byte
+ * order mark and --encoding both win over it. */
+WEIR_API bool weir_chunker_declare_encoding(WeirChunker *chunker, const char *name,
+                                            WeirError **error);
 /* Before the first chunk: about `size` bytes of the text ahead, padded, valid until the next call.
  * `whole` tells that the input ends there. A pipe that pauses gives less, but a whole line. */
 WEIR_API bool weir_chunker_peek(WeirChunker *chunker, size_t size, WeirText *head, bool *whole,
