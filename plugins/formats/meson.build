@@ -1,3 +1,4 @@
 subdir('json')
 subdir('csv')
 subdir('yaml')
+subdir('xml')

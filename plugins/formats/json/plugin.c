@@ -8,8 +8,7 @@ static int probe_json(WeirText head)
     g_autoptr(GString) text = g_string_sized_new(head.size + WEIR_PADDING);
     g_string_append_len(text, head.data, (gssize)head.size);
     const char *end = text->str + text->len;
-    const char *first = text->str + (g_str_has_prefix(text->str, "\xEF\xBB\xBF") ? 3 : 0);
-    first = json_skip_space_until(first, end);
+    const char *first = json_skip_space_until(text->str, end);
     if (*first != '{' && *first != '[')
         return 0;
     JsonScan scan = {0};

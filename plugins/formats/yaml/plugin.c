@@ -4,7 +4,7 @@
 static int probe(WeirText head)
 {
     g_autofree char *start = g_strndup(head.data, MIN(head.size, 4096));
-    const char *pattern = "\\A(\\xEF\\xBB\\xBF)?(\\s*#.*\\n)*\\s*(%YAML |---(\\s|$)|"
+    const char *pattern = "\\A(\\s*#.*\\n)*\\s*(%YAML |---(\\s|$)|"
                           "- +(?&key)|(?<key>[\\w\"'][^\\s:,;|]*( [^\\s:,;|]+){0,3}:(?=\\s))"
                           ".*\\n(\\s*#.*\\n)*\\s*(- |(?&key)|\\z))";
     return g_regex_match_simple(pattern, start, G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0) ? 70 : 0;
