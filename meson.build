@@ -28,5 +28,12 @@ libm = cc.find_library('m')
 plugin_dir = get_option('libdir') / 'weir'
 
 subdir('core')
+weir = executable(
+  'weir',
+  'core/cli/weir.c',
+  include_directories: core_include,
+  link_with: libweir,
+  install: true,
+)
 subdir('plugins')
 subdir('tests/unit')

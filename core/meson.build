@@ -2,8 +2,26 @@ api_include = include_directories('include')
 core_include = include_directories('.', 'include')
 
 core_sources = []
-core_dependencies = [glib, jansson, libm]
+core_dependencies = [
+  glib,
+  jansson,
+  libm,
+  cc.find_library('ltdl'),
+  dependency('yaml-0.1'),
+  dependency('uchardet'),
+  dependency('sqlite3'),
+  dependency('libedit'),
+]
+
+# Each folder uses only those above it.
 subdir('batch')
+subdir('plugin')
+subdir('run')
+subdir('io')
+subdir('table')
+subdir('exec')
+subdir('pipeline')
+subdir('cli')
 
 # Unit tests link this, to reach what libweir hides.
 core_objects = static_library(

@@ -35,5 +35,14 @@ foreach module : modules
     install: true,
     install_dir: plugin_dir,
   )
+  custom_target(
+    name + '.json',
+    output: name + '.json',
+    command: [weir, 'plugins', 'manifest', shared_object],
+    capture: true,
+    build_by_default: true,
+    install: true,
+    install_dir: plugin_dir,
+  )
 endforeach
 summary({'built': built, 'left out': left_out}, section: 'Plugins', list_sep: ', ')

@@ -54,7 +54,9 @@ static bool choose_encoding(WeirChunker *chunker, GError **error)
     if ((named && !(named = encoding_check(named, error))) ||
         !weir_input_peek(chunker->input, 512, &head, error))
         return false;
-    const char *wide = !named ? encoding_of_wide_text(head) : encoding_is_wide(named) ? named : NULL;
+    const char *wide = !named                    ? encoding_of_wide_text(head)
+                       : encoding_is_wide(named) ? named
+                                                 : NULL;
     chunker->encoding = wide ? UTF8_NAME : named;
     if (wide) {
         weir_detected(chunker->context, "encoding", wide);
@@ -126,8 +128,8 @@ bool weir_chunker_peek(WeirChunker *chunker, size_t size, WeirText *head, bool *
     WeirBuffer *held = &chunker->head;
     if (chunker->input->info.size >= 0)
         size = MIN(size, (size_t)chunker->input->info.size + 1);
-    for (bool insist = false; held->size < size && !input_at_end(chunker->input); insist = true) {
-        if (!input_read_patiently(chunker->input, held, size - held->size, insist, error))
+    while (held->size < size && !input_at_end(chunker->input)) {
+        if (!input_read_patiently(chunker->input, held, size - held->size, true, error))
             return false;
         if (memchr(held->data, '\n', held->size))
             break;
@@ -135,7 +137,8 @@ bool weir_chunker_peek(WeirChunker *chunker, size_t size, WeirText *head, bool *
     *whole = input_at_end(chunker->input);
     *head = padded(held);
     const char *line_end = *whole ? NULL : memrchr(head->data, '\n', head->size);
-    learn_encoding(chunker, line_end ? (WeirText){head->data, (size_t)(line_end - head->data)} : *head);
+    learn_encoding(chunker,
+                   line_end ? (WeirText){head->data, (size_t)(line_end - head->data)} : *head);
     if (is_converted(chunker->encoding)) {
         chunker->shown.size = 0;
         encoding_convert(chunker->encoding, *head, &chunker->shown);
@@ -302,7 +305,8 @@ static void cut_chunk(WeirChunker *chunker, Chunk *chunk)
     memset(public->data + public->size, 0, WEIR_PADDING);
     if (chunker->carry.size > chunker->max_record_size)
         weir_fail(&chunker->failure,
-                  "line %" G_GINT64_FORMAT ": the record is longer than %zu bytes; look for a quote "
+                  "line %" G_GINT64_FORMAT
+                  ": the record is longer than %zu bytes; look for a quote "
                   "or bracket that is never closed, or raise --max-record-size",
                   chunker->line, chunker->max_record_size);
     learn_encoding(chunker, (WeirText){public->data, public->size});

@@ -123,7 +123,8 @@ static bool transcode(void *converter, WeirFlow *flow, GError **error)
     if (g_iconv(converter, (char **)&flow->in, &flow->in_size, &flow->out, &flow->out_size) ==
             (size_t)-1 &&
         errno == EILSEQ)
-        return weir_fail(error, "the text is not valid in its encoding; name another with --encoding");
+        return weir_fail(error,
+                         "the text is not valid in its encoding; name another with --encoding");
     return true;
 }
 

@@ -54,7 +54,8 @@ static ptrdiff_t read_from_class(WeirInput *input, void *data, size_t size, GErr
         count = input->class.read(input->self, data, size, error);
     } else {
         count = MIN((ptrdiff_t)size, input->info.size - input->position);
-        if (count && !input->class.read_at(input->self, input->position, data, (size_t)count, error))
+        if (count &&
+            !input->class.read_at(input->self, input->position, data, (size_t)count, error))
             return -1;
     }
     input->ended = count == 0;
@@ -148,7 +149,8 @@ bool weir_input_peek(WeirInput *input, size_t size, WeirText *head, WeirError **
     return true;
 }
 
-bool weir_input_read_at(WeirInput *input, int64_t offset, void *data, size_t size, WeirError **error)
+bool weir_input_read_at(WeirInput *input, int64_t offset, void *data, size_t size,
+                        WeirError **error)
 {
     if (!input->class.read_at)
         return weir_fail(error, "this input can only be read from start to end");

@@ -47,7 +47,8 @@ void replay_unref(Replay *replay)
         g_atomic_rc_box_release_full(replay, replay_clear);
 }
 
-static ptrdiff_t take_from_source(Replay *replay, void *data, size_t size, bool keep, GError **error)
+static ptrdiff_t take_from_source(Replay *replay, void *data, size_t size, bool keep,
+                                  GError **error)
 {
     if (!replay->source)
         return 0;
@@ -168,7 +169,8 @@ static void copy_close(void *self)
 
 WeirInput *input_to_local_file(WeirInput *input, GError **error)
 {
-    static const WeirInputClass class = {sizeof class, .read_at = copy_read_at, .close = copy_close};
+    static const WeirInputClass class = {sizeof class, .read_at = copy_read_at,
+                                         .close = copy_close};
     g_autoptr(WeirInput) source = input;
     Copy copy = {0};
     if ((copy.descriptor = private_file_open(&copy.path, error)) < 0)

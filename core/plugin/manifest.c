@@ -77,8 +77,9 @@ bool manifest_read(json_t *description, const char *module_path, GPtrArray *mani
         };
         for (Role role = 0; role < ROLE_COUNT; role++) {
             const json_t *part = json_object_get(entry, role_names[role]);
-            manifest.roles[role] = (RoleManifest){part != NULL, text_of(part, "options"),
-                                                  text_of(part, "switches"), text_of(part, "secrets")};
+            manifest.roles[role] =
+                (RoleManifest){part != NULL, text_of(part, "options"), text_of(part, "switches"),
+                               text_of(part, "secrets")};
         }
         g_ptr_array_add(manifests, g_memdup2(&manifest, sizeof manifest));
     }
@@ -98,7 +99,9 @@ const WeirPlugin *manifest_load(const Manifest *manifest, GError **error)
         if (same)
             return plugin;
     }
-    weir_fail(error, "the manifest of %s is out of date; remove it, or write it again with "
-                     "`weir plugins manifest`", manifest->path);
+    weir_fail(error,
+              "the manifest of %s is out of date; remove it, or write it again with "
+              "`weir plugins manifest`",
+              manifest->path);
     return NULL;
 }

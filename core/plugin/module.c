@@ -94,8 +94,8 @@ static const WeirModule *open_module(const char *path, GError **error)
     if (!module)
         weir_fail(error, "%s is not a weir plugin: it has no WEIR_MODULE()", path);
     else if (module->abi != WEIR_ABI)
-        weir_fail(error, "%s was built for plugin ABI %u, and this weir has ABI %d; rebuild it", path,
-                  module->abi, WEIR_ABI);
+        weir_fail(error, "%s was built for plugin ABI %u, and this weir has ABI %d; rebuild it",
+                  path, module->abi, WEIR_ABI);
     return module && module->abi == WEIR_ABI ? module : NULL;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
 } Unit;
 
 static const Unit size_units[] = {
-    {"b", 1},       {"k|kb", 1e3},    {"m|mb", 1e6},    {"g|gb", 1e9},       {"t|tb", 1e12},
+    {"b", 1},        {"k|kb", 1e3},   {"m|mb", 1e6},   {"g|gb", 1e9},   {"t|tb", 1e12},
     {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}, {0},
 };
 static const Unit duration_units[] = {
@@ -52,9 +52,10 @@ static bool answers_to(const WeirOption *option, const char *key)
 const WeirOption *options_find(const WeirOption *table, const char *key)
 {
     for (const WeirOption *option = table; option && option->type != WEIR_OPTION_END; option++) {
-        const WeirOption *found = option->type == WEIR_OPTION_GROUP ? options_find(option->group, key)
-                                  : answers_to(option, key)         ? option
-                                                                    : NULL;
+        const WeirOption *found = option->type == WEIR_OPTION_GROUP
+                                      ? options_find(option->group, key)
+                                  : answers_to(option, key) ? option
+                                                            : NULL;
         if (found)
             return found;
     }
@@ -141,7 +142,8 @@ static const char *set_scalar(Filling *filling, const WeirOption *option, void *
     case WEIR_OPTION_SIZE:
         return parse_quantity(text, size_units, member) ? NULL : "a size such as 64MB or 2GiB";
     case WEIR_OPTION_DURATION:
-        return parse_quantity(text, duration_units, member) ? NULL : "a duration such as 30s or 10m";
+        return parse_quantity(text, duration_units, member) ? NULL
+                                                            : "a duration such as 30s or 10m";
     case WEIR_OPTION_CHOICE:
         return parse_choice(text, option->choices, member) ? NULL : option->choices;
     case WEIR_OPTION_PATH:
@@ -153,7 +155,8 @@ static const char *set_scalar(Filling *filling, const WeirOption *option, void *
     }
 }
 
-static void add_items(Filling *filling, const WeirOption *option, GPtrArray *items, const char *text)
+static void add_items(Filling *filling, const WeirOption *option, GPtrArray *items,
+                      const char *text)
 {
     if (option->type == WEIR_OPTION_LIST) {
         g_ptr_array_add(items, own(filling, g_strdup(text)));

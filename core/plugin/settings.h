@@ -12,6 +12,7 @@ typedef struct {
 
 /* Of Setting, in the order given. A list is the same key several times. */
 typedef GPtrArray Settings;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, g_ptr_array_unref)
 
 Settings *settings_new(void);
 Settings *settings_copy(const Settings *settings);

@@ -45,6 +45,11 @@ const char *weir_local_path(WeirContext *context, const char *path)
     return run_keep(run, whole);
 }
 
+const WeirBatch *weir_parameters(WeirContext *context)
+{
+    return context->run->parameters;
+}
+
 const char *weir_run_id(WeirContext *context)
 {
     return context->run->id;
@@ -58,8 +63,8 @@ void weir_warn(WeirContext *context, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *warning = context->url ? g_strconcat(context->url, ": ", text, NULL)
-                                            : g_steal_pointer(&text);
+    g_autofree char *warning =
+        context->url ? g_strconcat(context->url, ": ", text, NULL) : g_steal_pointer(&text);
     Run *run = context->run;
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&run->mutex);
     if (run->warnings->len == MOST_WARNINGS)

@@ -50,10 +50,14 @@ char *message_clean(const char *text)
     return g_utf8_make_valid(clean->str, -1);
 }
 
-void messages_configure(Level most, bool as_json)
+void messages_show_up_to(Level most)
 {
     most_shown = most;
-    json_lines = as_json;
+}
+
+void messages_use_json(void)
+{
+    json_lines = true;
 }
 
 bool messages_show(Level level)
@@ -61,9 +65,9 @@ bool messages_show(Level level)
     return level <= most_shown;
 }
 
-static char *plain_line(Level level, const char *text)
+char *message_printable(const char *text)
 {
-    GString *line = g_string_new(level == LEVEL_WARNING ? "weir: warning: " : "weir: ");
+    GString *line = g_string_new(NULL);
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (g_unichar_iscntrl(character) && character != '\n' && character != '\t')
@@ -93,9 +97,10 @@ void say(Level level, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *clean = message_clean(text);
-    g_autofree char *line = json_lines ? json_line(level, clean) : plain_line(level, clean);
+    g_autofree char *line = json_lines ? json_line(level, clean) : message_printable(clean);
+    const char *label = json_lines ? "" : level == LEVEL_WARNING ? "weir: warning: " : "weir: ";
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&output_mutex);
-    fprintf(stderr, "%s%s\n", status_shown ? "\r\033[K" : "", line);
+    fprintf(stderr, "%s%s%s\n", status_shown ? "\r\033[K" : "", label, line);
     status_shown = false;
 }
 

@@ -153,7 +153,8 @@ bool weir_reject(WeirContext *context, const WeirFault *fault, WeirError **error
         append_log_line(&text, context, source, fault);
 
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&rejects->mutex);
-    Entry entry = {source, context, fault->row, fault->line, rejects->texts.size, (uint32_t)text.size};
+    Entry entry = {
+        source, context, fault->row, fault->line, rejects->texts.size, (uint32_t)text.size};
     if (!spool_append(&rejects->texts, text.data, text.size, error))
         return false;
     g_array_append_val(rejects->entries, entry);
@@ -162,8 +163,8 @@ bool weir_reject(WeirContext *context, const WeirFault *fault, WeirError **error
     int64_t most = run->options->max_errors;
     if (most >= 0 && rejects->entries->len > most && put_in_order(rejects) > most)
         return weir_fail_as(error, WEIR_ERROR_BAD_ROW,
-                            "more than %" G_GINT64_FORMAT " bad rows (--max-errors), such as %s", most,
-                            text.data);
+                            "more than %" G_GINT64_FORMAT " bad rows (--max-errors), such as %s",
+                            most, text.data);
     return true;
 }
 
@@ -173,8 +174,12 @@ bool weir_reject_row(WeirContext *context, const WeirBatch *batch, size_t index,
     g_auto(WeirBuffer) record = {0};
     if (context->run->options->error_log)
         weir_json_append_row(&record, batch, index);
-    WeirFault fault = {batch->source, weir_batch_row(batch, index), weir_batch_line(batch, index),
-                       column,        message, record.size ? weir_buffer_string(&record) : NULL};
+    WeirFault fault = {batch->source,
+                       weir_batch_row(batch, index),
+                       weir_batch_line(batch, index),
+                       column,
+                       message,
+                       record.size ? weir_buffer_string(&record) : NULL};
     return weir_reject(context, &fault, error);
 }
 

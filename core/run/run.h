@@ -41,6 +41,7 @@ typedef struct Run {
     const char *folder; /* where relative paths start; NULL for the working folder */
     struct Run *parent; /* for one table of many: the run whose sources' snapshots it shares */
     const Settings *path_settings; /* reading options for the paths that a query names, or NULL */
+    const WeirBatch *parameters;
     int threads;
     Rejects *rejects;
     SpoolStore *spools;
@@ -80,6 +81,7 @@ struct WeirContext {
     _Atomic int64_t rows; /* read from a source, or given to a sink */
     int64_t rejected;     /* set by rejects_tally() */
     bool committed;
+    bool released;    /* a stream, some of whose rows have left */
     json_t *counts;   /* under the run's mutex */
     json_t *detected; /* likewise */
 };

@@ -24,9 +24,9 @@ char *url_file_name(const char *url)
 
 bool name_suggests_secret(const char *name)
 {
-    static const char *const parts[] = {"password", "passwd", "token",   "secret",  "signature",
-                                        "api_key",  "api-key", "apikey", "credential",
-                                        "authorization", "cookie"};
+    static const char *const parts[] = {"password",   "passwd",        "token",   "secret",
+                                        "signature",  "api_key",       "api-key", "apikey",
+                                        "credential", "authorization", "cookie"};
     g_autofree char *lower = g_ascii_strdown(name, -1);
     if (g_str_has_suffix(lower, "_env") || g_str_has_suffix(lower, "_file"))
         return false;
@@ -67,7 +67,8 @@ void url_walk_secrets(const char *url, UrlSecretVisitor visit, void *data)
         rest++;
         g_autofree char *name = g_strndup(rest, strcspn(rest, "=&;"));
         const char *value = rest + strlen(name);
-        bool secret = name_suggests_secret(name) || (is_web_address(url) && g_str_equal(name, "key"));
+        bool secret =
+            name_suggests_secret(name) || (is_web_address(url) && g_str_equal(name, "key"));
         if (secret && *value == '=' && strcspn(value + 1, "&;")) {
             visit((WeirText){value + 1, strcspn(value + 1, "&;")}, name, data);
         }

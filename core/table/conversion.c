@@ -54,7 +54,8 @@ Conversion *conversion_new(Typing *typing, const char *const *columns, size_t co
         const ColumnEvidence *column =
             g_hash_table_lookup(typing->current->by_name, all->fields[index].name);
         if (column && typer_doubt(column->typer))
-            weir_warn(typing->table->context, "column %s: %s", column->name, typer_doubt(column->typer));
+            weir_warn(typing->table->context, "column %s: %s", column->name,
+                      typer_doubt(column->typer));
         conversion->columns[chosen] = column;
         fields[chosen++] = all->fields[index];
     }
@@ -99,8 +100,8 @@ static void fail_contradicted(const Conversion *conversion, const WeirBatch *bat
                            line ? line : weir_batch_row(batch, row));
         g_auto(WeirBuffer) value = {0};
         weir_json_append_value(&value, field, batch->columns[index], row);
-        weir_buffer_printf(&text, ", column %s: %.*s does not fit the type ", field->name, QUOTED_VALUE,
-                           weir_buffer_string(&value));
+        weir_buffer_printf(&text, ", column %s: %.*s does not fit the type ", field->name,
+                           QUOTED_VALUE, weir_buffer_string(&value));
         weir_field_append_type(typer_field(known->typer), &text);
     } else {
         weir_buffer_printf(&text, ": from line %" G_GINT64_FORMAT " on there is a new column %s",
@@ -164,7 +165,8 @@ WeirBatch *conversion_apply(const Conversion *conversion, const WeirBatch *raw, 
         if (!column)
             typed->columns[i] = file_column(raw);
         else if (index < 0)
-            typed->columns[i] = weir_column_new_nulls(conversion->schema->fields[i].type, raw->length);
+            typed->columns[i] =
+                weir_column_new_nulls(conversion->schema->fields[i].type, raw->length);
         else
             typed->columns[i] = typer_convert(column->typer, &raw->schema->fields[index],
                                               raw->columns[index], note_misfit, &misfits, &row);

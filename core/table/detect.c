@@ -89,7 +89,8 @@ static const Manifest *best_probe(const GPtrArray *candidates, WeirText head)
     const char *wide = encoding_of_wide_text(head);
     size_t size = 0, used;
     g_autofree char *narrow =
-        wide ? g_convert(head.data, (gssize)head.size & ~3, UTF8_NAME, wide, &used, &size, NULL) : NULL;
+        wide ? g_convert(head.data, (gssize)head.size & ~3, UTF8_NAME, wide, &used, &size, NULL)
+             : NULL;
     g_auto(WeirBuffer) text = {0};
     weir_buffer_append(&text, narrow ? narrow : head.data, narrow ? size : head.size);
     size_t mark = g_str_has_prefix(weir_buffer_string(&text), UTF8_MARK) ? strlen(UTF8_MARK) : 0;
@@ -108,8 +109,8 @@ static const Manifest *best_probe(const GPtrArray *candidates, WeirText head)
     return best;
 }
 
-static const Manifest *choose_format(const Endpoint *endpoint, const NameParts *name, WeirInput *input,
-                                     GError **error)
+static const Manifest *choose_format(const Endpoint *endpoint, const NameParts *name,
+                                     WeirInput *input, GError **error)
 {
     const Manifest *named = named_format(endpoint, name);
     WeirText head;
@@ -121,8 +122,8 @@ static const Manifest *choose_format(const Endpoint *endpoint, const NameParts *
     bool binary = looks_binary(head);
     for (size_t i = 0; i < all->len; i++) {
         const Manifest *manifest = all->pdata[i];
-        bool allowed = !endpoint->read->format || manifest == named ||
-                       manifest->roles[ROLE_ARCHIVE].present;
+        bool allowed =
+            !endpoint->read->format || manifest == named || manifest->roles[ROLE_ARCHIVE].present;
         if (opens_files(manifest) && allowed && binary && magic_matches(manifest, head))
             g_ptr_array_add(marked, (void *)manifest);
         else if (opens_files(manifest) && (!manifest->magic || magic_matches(manifest, head)))

@@ -50,7 +50,8 @@ bool url_carries_rows(Party party, const char *url)
 static bool find_plugin(Endpoint *endpoint, const char *url, GError **error)
 {
     g_autofree char *scheme = url_scheme(url);
-    endpoint->role = url_carries_rows(endpoint->party, url) ? rows_role(endpoint->party) : ROLE_STORAGE;
+    endpoint->role =
+        url_carries_rows(endpoint->party, url) ? rows_role(endpoint->party) : ROLE_STORAGE;
     endpoint->plugin = registry_by_scheme(endpoint->role, scheme ? scheme : "file");
     if (endpoint->plugin)
         return true;
@@ -78,7 +79,8 @@ static bool find_format(Endpoint *endpoint, const char *url, GError **error)
         codec = NULL;
     if (codec && g_str_equal(codec, "none"))
         return true;
-    endpoint->codec = codec ? registry_require(ROLE_CODEC, codec, "compression", error) : name.codec;
+    endpoint->codec =
+        codec ? registry_require(ROLE_CODEC, codec, "compression", error) : name.codec;
     return !codec || endpoint->codec;
 }
 
@@ -132,7 +134,8 @@ static bool check_names(const Endpoint *endpoint, GError **error)
         g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GPtrArray) lists = option_lists(endpoint);
         for (size_t list = 0; list < lists->len; list++) {
-            g_autofree char **names = g_strsplit(lists->pdata[list] ? lists->pdata[list] : "", "|", -1);
+            g_autofree char **names =
+                g_strsplit(lists->pdata[list] ? lists->pdata[list] : "", "|", -1);
             for (char **name = names; *name; name++)
                 g_ptr_array_add(known, *name);
         }
@@ -156,9 +159,11 @@ static char *take_parameters(Endpoint *endpoint, const char *url)
     g_auto(GStrv) parameters = g_strsplit(mark + 1, "&", -1);
     char separator = '?';
     for (char **parameter = parameters; *parameter; parameter++) {
-        g_autofree char *key = g_strdelimit(g_strndup(*parameter, strcspn(*parameter, "=")), "-", '_');
+        g_autofree char *key =
+            g_strdelimit(g_strndup(*parameter, strcspn(*parameter, "=")), "-", '_');
         g_autofree char *decoded = g_uri_unescape_string(*parameter, NULL);
-        if (takes(endpoint, key) && settings_add_pair(endpoint->settings, decoded ? decoded : *parameter))
+        if (takes(endpoint, key) &&
+            settings_add_pair(endpoint->settings, decoded ? decoded : *parameter))
             continue;
         g_string_append_printf(rest, "%c%s", separator, *parameter);
         separator = '&';
@@ -188,7 +193,8 @@ void *endpoint_config(const Endpoint *endpoint, const Manifest *manifest, Role r
     return config_new(table, size, endpoint->settings, endpoint->folder, error);
 }
 
-static bool check_values(const Endpoint *endpoint, const Manifest *manifest, Role role, GError **error)
+static bool check_values(const Endpoint *endpoint, const Manifest *manifest, Role role,
+                         GError **error)
 {
     const WeirPlugin *plugin;
     void *config = manifest ? endpoint_config(endpoint, manifest, role, &plugin, error) : NULL;
@@ -281,10 +287,12 @@ char *endpoint_table_name(const char *url, const Settings *settings)
 {
     if (g_str_equal(url, "-"))
         return g_strdup("stdin");
-    g_autofree char *raw = url_carries_rows(PARTY_SOURCE, url) ? rows_name(url, settings) : stem_of(url);
+    g_autofree char *raw =
+        url_carries_rows(PARTY_SOURCE, url) ? rows_name(url, settings) : stem_of(url);
     g_autofree char *valid = g_utf8_make_valid(raw, -1);
     GString *name = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at))
-        g_string_append_unichar(name, g_unichar_isalnum(g_utf8_get_char(at)) ? g_utf8_get_char(at) : '_');
+        g_string_append_unichar(name,
+                                g_unichar_isalnum(g_utf8_get_char(at)) ? g_utf8_get_char(at) : '_');
     return g_string_free(name, FALSE);
 }

@@ -1,8 +1,10 @@
 #include "table/endpoint.h"
 
 #define READ(member, kind) .name = #member, .type = (kind), .offset = offsetof(ReadOptions, member)
-#define TEXT(member, kind) .name = #member, .type = (kind), .offset = offsetof(ReadOptions, text.member)
-#define WRITE(member, kind) .name = #member, .type = (kind), .offset = offsetof(WriteOptions, member)
+#define TEXT(member, kind)                                                                         \
+    .name = #member, .type = (kind), .offset = offsetof(ReadOptions, text.member)
+#define WRITE(member, kind)                                                                        \
+    .name = #member, .type = (kind), .offset = offsetof(WriteOptions, member)
 
 const WeirOption read_options[] = {
     {READ(format, WEIR_OPTION_TEXT), .help = "The format (default: from the name and content)"},
@@ -17,7 +19,8 @@ const WeirOption read_options[] = {
     {READ(names, WEIR_OPTION_LIST), .help = "Names for a text table's columns, by position"},
     {READ(infer, WEIR_OPTION_BOOL), .fallback = "true",
      .help = "Infer types; otherwise each text cell and JSON string stays text"},
-    {READ(flatten_nested, WEIR_OPTION_BOOL), .help = "Unfold objects into columns such as city.lat"},
+    {READ(flatten_nested, WEIR_OPTION_BOOL),
+     .help = "Unfold objects into columns such as city.lat"},
     {READ(max_nested_depth, WEIR_OPTION_INTEGER), .fallback = "5", .help = "Levels to unfold"},
     {READ(keep_nested_parents, WEIR_OPTION_BOOL), .fallback = "true",
      .help = "Keep an unfolded column beside its parts"},
@@ -30,7 +33,8 @@ const WeirOption read_options[] = {
     {READ(incremental, WEIR_OPTION_BOOL), .help = "Read only the files not loaded before"},
     {READ(on_changed, WEIR_OPTION_CHOICE), .choices = "error|reload", .fallback = "error",
      .help = "What to do when a loaded file comes again with other content"},
-    {READ(min_age, WEIR_OPTION_DURATION), .help = "Pass over files changed more recently than this"},
+    {READ(min_age, WEIR_OPTION_DURATION),
+     .help = "Pass over files changed more recently than this"},
     {READ(cursor, WEIR_OPTION_TEXT), .help = "Read only the rows where this column has moved on"},
     {READ(lookback, WEIR_OPTION_TEXT),
      .help = "How far behind the cursor to look for rows that committed late: 10m, or a number"},

@@ -135,8 +135,9 @@ static WeirStep scan_next_split(void *self, void **split, GError **error)
         }
         if (file) {
             void *part;
-            WeirStep step =
-                needs_rows(scan, file) ? reader_next_split(file->open.reader, &part, error) : WEIR_DONE;
+            WeirStep step = needs_rows(scan, file)
+                                ? reader_next_split(file->open.reader, &part, error)
+                                : WEIR_DONE;
             if (step == WEIR_MORE) {
                 file->busy++;
                 return give(split, (Split){SPLIT_PART, file->index, file, part, true});
@@ -173,7 +174,8 @@ static WeirStep read_whole_file(FileScan *scan, Split *split, WeirBatch **batch,
     while (!*batch) {
         WeirStep step = WEIR_MORE;
         if (!split->has_part)
-            step = needs_rows(scan, file) ? reader_next_split(reader, &split->part, error) : WEIR_DONE;
+            step =
+                needs_rows(scan, file) ? reader_next_split(reader, &split->part, error) : WEIR_DONE;
         if (step == WEIR_DONE && !file->announced)
             *batch = columns_of(scan, file);
         if (step != WEIR_MORE)
@@ -228,9 +230,14 @@ Reader *file_scan_open(WeirContext *context, FileSet *set, const bool *wanted, b
                        GError **error)
 {
     static const WeirSourceClass class = {
-        sizeof class,     .open = scan_open,             .schema = scan_schema,
-        .hint = scan_hint, .next_split = scan_next_split, .read = scan_read,
-        .free_split = scan_free_split, .close = scan_close,
+        sizeof class,
+        .open = scan_open,
+        .schema = scan_schema,
+        .hint = scan_hint,
+        .next_split = scan_next_split,
+        .read = scan_read,
+        .free_split = scan_free_split,
+        .close = scan_close,
     };
     size_t count = wanted ? file_set_count(set) : 0;
     Plan plan = {set, g_memdup2(wanted, count * sizeof(bool)), count, types_only};

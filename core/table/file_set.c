@@ -115,7 +115,8 @@ static bool find_files(FileSet *set, GError **error)
         set->entries = entries;
         set->listed = true;
         if (!is_glob(url))
-            entries_drop_strangers(set->context, entries, endpoint->read->format ? endpoint->format : NULL);
+            entries_drop_strangers(set->context, entries,
+                                   endpoint->read->format ? endpoint->format : NULL);
     }
     if (set->entries->len || (can_list && endpoint->read->incremental))
         return true;
@@ -123,7 +124,8 @@ static bool find_files(FileSet *set, GError **error)
         g_propagate_error(error, g_steal_pointer(&missing));
     else
         weir_fail_as(error, WEIR_ERROR_NOT_FOUND,
-                     is_glob(url) ? "no file matches" : "there is no such folder, or it has no data");
+                     is_glob(url) ? "no file matches"
+                                  : "there is no such folder, or it has no data");
     return false;
 }
 
@@ -154,7 +156,8 @@ void file_set_keep(FileSet *set, const bool *keep)
     guint kept = 0;
     for (size_t i = 0; i < set->entries->len; i++)
         if (keep[i])
-            g_array_index(set->entries, WeirEntry, kept++) = g_array_index(set->entries, WeirEntry, i);
+            g_array_index(set->entries, WeirEntry, kept++) =
+                g_array_index(set->entries, WeirEntry, i);
     g_array_set_size(set->entries, kept);
 }
 
@@ -191,7 +194,7 @@ const WeirBatch *file_set_partitions(FileSet *set)
 const char *file_set_name(FileSet *set, size_t index)
 {
     const char *url = file_set_entry(set, index).url;
-    g_autofree char *name = set->archive ? g_strconcat(set->archive_name, "/", url, NULL)
+    g_autofree char *name = set->archive            ? g_strconcat(set->archive_name, "/", url, NULL)
                             : g_str_equal(url, "-") ? g_strdup("stdin")
                                                     : url_mask(url, SECRET_MASK);
     return run_keep(set->context->run, name);
@@ -208,7 +211,8 @@ static void follow_page(FileSet *set, const char *next_url)
 }
 
 /* With `ranged`, an input that has random access is given as it is. */
-static WeirInput *open_stored(FileSet *set, size_t index, bool ranged, Replay **replay, GError **error)
+static WeirInput *open_stored(FileSet *set, size_t index, bool ranged, Replay **replay,
+                              GError **error)
 {
     WeirEntry entry = file_set_entry(set, index);
     if (set->archive)
@@ -270,7 +274,8 @@ static bool choose_members(FileSet *members, GError **error)
 {
     const ReadOptions *options = members->endpoint->read;
     g_autoptr(GRegex) pattern = NULL;
-    if (options->member && members->depth == 1 && !(pattern = glob_compile(options->member, true, error)))
+    if (options->member && members->depth == 1 &&
+        !(pattern = glob_compile(options->member, true, error)))
         return false;
     entries_sort(members->entries);
     g_autofree bool *keep = g_new(bool, members->entries->len + 1);
@@ -285,8 +290,8 @@ static bool choose_members(FileSet *members, GError **error)
         entries_drop_strangers(members->context, members->entries,
                                options->format ? members->endpoint->format : NULL);
     members->listed = true;
-    return members->entries->len ||
-           weir_fail(error, pattern ? "no member matches --member" : "the archive has no data files");
+    return members->entries->len || weir_fail(error, pattern ? "no member matches --member"
+                                                             : "the archive has no data files");
 }
 
 static bool open_archive(FileSet *set, const Manifest *format, const char *name, OpenFile *file,
@@ -340,7 +345,8 @@ static bool open_named(FileSet *set, size_t index, const char *name, OpenFile *f
     stored->run = set->context->run;
     stored->counts = !set->archive;
     /* Looking at a remote file's first bytes would start a download that ranges do not need. */
-    if ((stored->info.cheap || !format) && !(format = detect_format(set->context, set->endpoint, url, &file->input, error)))
+    if ((stored->info.cheap || !format) &&
+        !(format = detect_format(set->context, set->endpoint, url, &file->input, error)))
         return false;
     if (!give_access(set, format, file->input == stored ? replay : NULL, &file->input, error))
         return false;

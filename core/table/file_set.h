@@ -24,7 +24,8 @@ bool file_set_is_single(FileSet *set);
 /* A row for each file, with its key=value folders as cells; NULL if there are none. */
 const WeirBatch *file_set_partitions(FileSet *set);
 
-/* A file's bytes as they are stored. A pipe or download is fetched once, however often it is read. */
+/* A file's bytes as they are stored. A pipe or download is fetched once, however often it is read.
+ */
 WeirInput *file_set_open_bytes(FileSet *set, size_t index, GError **error);
 
 typedef struct {

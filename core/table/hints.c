@@ -46,7 +46,8 @@ bool weir_predicate_may_pass(const WeirPredicate *predicate, const WeirColumn *b
     if (predicate->comparison == WEIR_IS_NULL || predicate->comparison == WEIR_IS_NOT_NULL)
         return predicate->comparison == WEIR_IS_NOT_NULL;
     for (size_t i = 0; i < predicate->values->length; i++)
-        if (value_may_pass(predicate->comparison, weir_column_compare(bounds, low, predicate->values, i),
+        if (value_may_pass(predicate->comparison,
+                           weir_column_compare(bounds, low, predicate->values, i),
                            weir_column_compare(bounds, high, predicate->values, i)))
             return true;
     return false;

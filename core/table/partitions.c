@@ -40,7 +40,8 @@ WeirBatch *partitions_of(const GArray *entries)
             if (!equals || equals == folder)
                 continue;
             g_autofree char *key = unescape(folder, equals);
-            g_autofree char *value = g_str_has_prefix(equals + 1, NULL_VALUE "/") ? NULL : unescape(equals + 1, end);
+            g_autofree char *value =
+                g_str_has_prefix(equals + 1, NULL_VALUE "/") ? NULL : unescape(equals + 1, end);
             add_value(keys, columns, row, key, value);
         }
     }
@@ -66,7 +67,8 @@ static WeirColumn *repeat_cell(const WeirColumn *from, size_t row, size_t length
     WeirColumn *column = weir_column_new(WEIR_CELLS, length);
     weir_buffer_append(&column->data, text.data, text.size);
     for (column->length = 0; column->length < length; column->length++)
-        ((WeirCell *)column->values)[column->length] = weir_cell(weir_cell_kind(cell), 0, text.size);
+        ((WeirCell *)column->values)[column->length] =
+            weir_cell(weir_cell_kind(cell), 0, text.size);
     return column;
 }
 

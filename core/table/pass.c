@@ -1,7 +1,6 @@
 #include "table/pass.h"
 
 #include "table/file_scan.h"
-#include "table/flatten.h"
 
 struct PassSplit {
     size_t number;
@@ -99,15 +98,16 @@ static WeirBatch *rename_columns(const WeirBatch *batch, const char *const *name
     return renamed;
 }
 
-static void reshape(const Pass *pass, WeirBatch **batch)
+static bool reshape(const Pass *pass, WeirBatch **batch, GError **error)
 {
     const ReadOptions *options = pass->table->options;
     if (options->names && table_is_text(pass->table))
         replace(batch, rename_columns(*batch, options->names));
-    if (options->flatten_nested) {
-        FlattenRules rules = {options->max_nested_depth, options->keep_nested_parents};
-        replace(batch, flatten_batch(*batch, &rules));
-    }
+    if (pass->table->flattener)
+        replace(batch, flatten_batch(pass->table->flattener, *batch, error));
+    if (!*batch)
+        error_name_place(error, pass->table->context->url);
+    return *batch != NULL;
 }
 
 WeirBatch *pass_columns(Pass *pass)
@@ -115,7 +115,7 @@ WeirBatch *pass_columns(Pass *pass)
     const WeirSchema *schema = reader_schema(pass->reader);
     WeirBatch *batch = schema ? weir_batch_new_empty(schema, 0) : NULL;
     if (batch)
-        reshape(pass, &batch);
+        reshape(pass, &batch, NULL);
     return batch;
 }
 
@@ -128,7 +128,8 @@ static WeirStep take_split(Pass *pass, PassSplit **split, GError **error)
     pass->ended = step != WEIR_MORE || is_limited(pass);
     if (step == WEIR_MORE) {
         *split = g_new(PassSplit, 1);
-        **split = (PassSplit){.number = pass->splits++, .part = part, .has_part = !is_limited(pass)};
+        **split =
+            (PassSplit){.number = pass->splits++, .part = part, .has_part = !is_limited(pass)};
     }
     return step;
 }
@@ -163,7 +164,8 @@ static WeirStep read_limited(Pass *pass, PassSplit *split, WeirBatch **batch, GE
 {
     if (!pass->rows_left)
         return WEIR_DONE;
-    WeirStep step = split->has_part ? WEIR_MORE : reader_next_split(pass->reader, &split->part, error);
+    WeirStep step =
+        split->has_part ? WEIR_MORE : reader_next_split(pass->reader, &split->part, error);
     if (step != WEIR_MORE)
         return step;
     split->has_part = true;
@@ -187,9 +189,8 @@ static WeirStep read_fresh(Pass *pass, PassSplit *split, WeirBatch **batch, GErr
     split->done = step != WEIR_MORE;
     if (!*batch)
         return step;
-    reshape(pass, batch);
     const Gate *gate = pass->table->gate;
-    if (gate)
+    if (reshape(pass, batch, error) && gate)
         replace(batch, gate->filter(gate->data, *batch, error));
     return *batch ? step : WEIR_FAILED;
 }

@@ -9,8 +9,8 @@ struct Reader {
     int64_t rows;
 };
 
-Reader *reader_open(const WeirSourceClass *class, const WeirSourceRequest *request, const char *name,
-                    GError **error)
+Reader *reader_open(const WeirSourceClass *class, const WeirSourceRequest *request,
+                    const char *name, GError **error)
 {
     g_autofree Reader *reader = g_new(Reader, 1);
     *reader = (Reader){.class = class, .request = *request, .name = name};

@@ -7,8 +7,8 @@
 typedef struct Reader Reader;
 
 /* `name` lasts as long as the run; with NULL, batches and errors are left as they are. */
-Reader *reader_open(const WeirSourceClass *class, const WeirSourceRequest *request, const char *name,
-                    GError **error);
+Reader *reader_open(const WeirSourceClass *class, const WeirSourceRequest *request,
+                    const char *name, GError **error);
 void reader_close(Reader *reader);
 
 const WeirSchema *reader_schema(Reader *reader);

@@ -55,7 +55,8 @@ static bool *prune(WeirTable *table, const Typing *typing, const WeirHints *hint
     return wanted;
 }
 
-static WeirScan *scan_start(WeirTable *table, const bool *wanted, const WeirHints *hints, GError **error)
+static WeirScan *scan_start(WeirTable *table, const bool *wanted, const WeirHints *hints,
+                            GError **error)
 {
     g_autoptr(GRecMutexLocker) lock = g_rec_mutex_locker_new(&table->mutex);
     Pass *pass = g_steal_pointer(&table->sampled_pass);
@@ -70,18 +71,21 @@ static WeirScan *scan_start(WeirTable *table, const bool *wanted, const WeirHint
 
 WeirScan *scan_open_untyped(WeirTable *table, GError **error)
 {
-    return table_sample(table, error) ? scan_start(table, NULL, &(WeirHints){.limit = -1}, error) : NULL;
+    return table_sample(table, error) ? scan_start(table, NULL, &(WeirHints){.limit = -1}, error)
+                                      : NULL;
 }
 
 static bool wants_hidden(const WeirSchema *schema)
 {
     for (size_t i = 0; i < schema->count; i++)
-        if (schema->fields[i].flags & WEIR_FIELD_HIDDEN && !g_str_equal(schema->fields[i].name, FILE_COLUMN))
+        if (schema->fields[i].flags & WEIR_FIELD_HIDDEN &&
+            !g_str_equal(schema->fields[i].name, FILE_COLUMN))
             return true;
     return false;
 }
 
-WeirScan *weir_scan_open(WeirTable *table, const WeirHints *hints, uint32_t flags, WeirError **error)
+WeirScan *weir_scan_open(WeirTable *table, const WeirHints *hints, uint32_t flags,
+                         WeirError **error)
 {
     Typing *typing = table_typing(table, &(TypingWish){0}, error);
     bool all = flags & WEIR_SCAN_ALL_COLUMNS || !hints->columns;
@@ -141,9 +145,10 @@ static WeirBatch *reject_broken_text(WeirContext *context, const WeirBatch *batc
         const char *column = find_broken_text(batch, row);
         if (!column)
             kept[count++] = (uint32_t)row;
-        else if (!weir_reject_row(context, batch, row, column,
-                                  "the text is not valid in the file's encoding; --encoding names another",
-                                  error))
+        else if (!weir_reject_row(
+                     context, batch, row, column,
+                     "the text is not valid in the file's encoding; --encoding names another",
+                     error))
             return NULL;
     }
     return weir_batch_take(batch, kept, count);
@@ -202,7 +207,8 @@ WeirStep weir_scan_read(WeirScan *scan, void *split, WeirBatch **batch, WeirErro
     WeirStep step = weir_keep_going(scan->table->context, error)
                         ? scan_read_untyped(scan, split, &raw, error)
                         : WEIR_FAILED;
-    if (raw && !(*batch = scan_convert(scan, scan->conversion, raw, pass_split_number(split), error)))
+    if (raw &&
+        !(*batch = scan_convert(scan, scan->conversion, raw, pass_split_number(split), error)))
         return WEIR_FAILED;
     if (*batch && !(*batch)->length)
         g_clear_pointer(batch, weir_batch_unref);

@@ -8,7 +8,8 @@ bool storage_open(Storage *storage, WeirContext *context, const Endpoint *endpoi
 {
     const WeirPlugin *plugin;
     *storage = (Storage){.context = context};
-    if (!(storage->config = endpoint_config(endpoint, endpoint->plugin, ROLE_STORAGE, &plugin, error)))
+    if (!(storage->config =
+              endpoint_config(endpoint, endpoint->plugin, ROLE_STORAGE, &plugin, error)))
         return false;
     storage->class = plugin->storage;
     storage->self = storage->class->open
@@ -31,7 +32,8 @@ void entry_list_add(void *data, const WeirEntry *entry)
     WeirEntry copy = *entry;
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&list->run->mutex);
     copy.url = g_string_chunk_insert(list->run->strings, entry->url);
-    copy.version = entry->version ? g_string_chunk_insert(list->run->strings, entry->version) : NULL;
+    copy.version =
+        entry->version ? g_string_chunk_insert(list->run->strings, entry->version) : NULL;
     g_array_append_val(list->entries, copy);
 }
 
@@ -102,8 +104,8 @@ bool path_is_hidden(const char *path)
     for (;;) {
         size_t length = strcspn(path, "/");
         bool is_file = !path[length];
-        if (*path == '.' ||
-            (*path == '_' && !(is_file ? has_known_suffix(path) : memchr(path, '=', length) != NULL)))
+        if (*path == '.' || (*path == '_' && !(is_file ? has_known_suffix(path)
+                                                       : memchr(path, '=', length) != NULL)))
             return true;
         if (is_file)
             return false;
@@ -144,7 +146,8 @@ static GArray *list_glob(Storage *storage, const char *glob, bool and_below, GEr
 
 GArray *storage_expand(Storage *storage, const char *url, GError **error)
 {
-    g_autofree char *folder = g_str_has_suffix(url, "/") ? g_strdup(url) : g_strconcat(url, "/", NULL);
+    g_autofree char *folder =
+        g_str_has_suffix(url, "/") ? g_strdup(url) : g_strconcat(url, "/", NULL);
     /* A name with brackets may be a real folder's; one with a star is taken for a glob. */
     GArray *entries = strchr(url, '*') ? NULL : list_matching(storage, folder, -1, NULL, error);
     if (!strchr(url, '*') && (!entries || entries->len || !is_glob(url)))
@@ -152,7 +155,8 @@ GArray *storage_expand(Storage *storage, const char *url, GError **error)
     g_clear_pointer(&entries, g_array_unref);
     folder[strlen(folder) - 1] = '\0';
     entries = list_glob(storage, folder, false, error);
-    if (!entries || entries->len || strchr(strrchr(folder, '/') ? strrchr(folder, '/') : folder, '.'))
+    if (!entries || entries->len ||
+        strchr(strrchr(folder, '/') ? strrchr(folder, '/') : folder, '.'))
         return entries;
     g_array_unref(entries);
     return list_glob(storage, folder, true, error);
@@ -175,8 +179,10 @@ void entries_drop_strangers(WeirContext *context, GArray *entries, const Manifes
         if (belongs[i] || !any)
             g_array_index(entries, WeirEntry, kept++) = *entry;
         else
-            weir_warn(context, "left out %s, whose name is not that of a %s file; a glob chooses "
-                               "files exactly", entry->url, format ? format->name : "data");
+            weir_warn(context,
+                      "left out %s, whose name is not that of a %s file; a glob chooses "
+                      "files exactly",
+                      entry->url, format ? format->name : "data");
     }
     g_array_set_size(entries, kept);
 }

@@ -20,6 +20,7 @@ static void table_free(void *data)
     table_forget(table);
     g_ptr_array_unref(table->typings);
     file_set_free(table->files);
+    g_clear_pointer(&table->flattener, flattener_free);
     config_free(table->config);
     endpoint_free(table->endpoint);
     g_rec_mutex_clear(&table->mutex);
@@ -59,10 +60,15 @@ WeirTable *table_new(Run *run, const char *name, Endpoint *given, GError **error
          !(config = endpoint_config(endpoint, endpoint->plugin, ROLE_SOURCE, &plugin, error))))
         return NULL;
     bool piped = g_str_equal(endpoint->url, "-");
-    WeirContext *context = run_add_context(run, PARTY_SOURCE, name, piped ? "stdin" : endpoint->url);
+    WeirContext *context =
+        run_add_context(run, PARTY_SOURCE, name, piped ? "stdin" : endpoint->url);
     context->text = &endpoint->read->text;
-    WeirTable *table = table_new_over(context, plugin ? plugin->source : NULL, config, endpoint->url, NULL);
+    WeirTable *table =
+        table_new_over(context, plugin ? plugin->source : NULL, config, endpoint->url, NULL);
     table->options = endpoint->read;
+    if (table->options->flatten_nested)
+        table->flattener =
+            flattener_new(table->options->max_nested_depth, table->options->keep_nested_parents);
     table->flags = plugin ? plugin->flags : 0;
     table->endpoint = g_steal_pointer(&endpoint);
     return table;
@@ -110,7 +116,8 @@ static bool sample_pass(WeirTable *table, const bool *wanted, GError **error)
     WeirBatch *columns = pass_columns(pass);
     if (columns)
         g_ptr_array_add(sample, columns);
-    bool declared = columns && !schema_has_cells(columns->schema) && !table->options->flatten_nested;
+    bool declared =
+        columns && !schema_has_cells(columns->schema) && !table->options->flatten_nested;
     bool ended = false;
     if (!declared && !pass_read_ahead(pass, sample, sample_is_enough, table, &ended, error))
         return false;
@@ -147,7 +154,8 @@ bool table_sample(WeirTable *table, GError **error)
     if (table->files)
         table->context->run->bytes_expected += MAX(file_set_size(table->files), 0);
     const WeirBatch *partitions = table->files ? file_set_partitions(table->files) : NULL;
-    return partitions ? sample_partitioned(table, partitions, error) : sample_pass(table, NULL, error);
+    return partitions ? sample_partitioned(table, partitions, error)
+                      : sample_pass(table, NULL, error);
 }
 
 static WeirTable *find_opened(Run *run, const char *key)

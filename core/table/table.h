@@ -2,6 +2,7 @@
 #pragma once
 
 #include "table/file_set.h"
+#include "table/flatten.h"
 
 typedef struct Pass Pass;
 
@@ -18,10 +19,11 @@ typedef struct {
 
 struct WeirTable {
     WeirContext *context;
-    const char *key; /* for one that a query opened: its URL and options */
+    const char *key;    /* for one that a query opened: its URL and options */
     Endpoint *endpoint; /* NULL for a query's result */
     const ReadOptions *options;
     uint32_t flags; /* the plugin's */
+    Flattener *flattener;
     Gate *gate;
 
     FileSet *files;               /* listed when first needed */
@@ -35,7 +37,8 @@ struct WeirTable {
     bool sample_is_whole;
     Pass *sampled_pass; /* which the first scan carries on with */
     GPtrArray *typings;
-    size_t sampled_splits; /* how far the types have been checked, once that was more than a sample */
+    size_t
+        sampled_splits; /* how far the types have been checked, once that was more than a sample */
     _Atomic size_t doubted_at; /* one more than the split that contradicted them, or 0 */
     bool stops_early;          /* the scan that met the contradiction had a limit */
 };

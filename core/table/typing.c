@@ -88,7 +88,8 @@ static ColumnEvidence *column_named(Evidence *evidence, const char *name, uint32
     ptrdiff_t declared = weir_schema_find(typing->declared, name);
     const WeirField *wanted = target || declared < 0 ? target : &typing->declared->fields[declared];
     column = g_new(ColumnEvidence, 1);
-    *column = (ColumnEvidence){g_strdup(name), flags, typer_new(&typing->rules, wanted), target != NULL};
+    *column =
+        (ColumnEvidence){g_strdup(name), flags, typer_new(&typing->rules, wanted), target != NULL};
     g_ptr_array_add(evidence->columns, column);
     g_hash_table_insert(evidence->by_name, column->name, column);
     return column;
@@ -96,7 +97,8 @@ static ColumnEvidence *column_named(Evidence *evidence, const char *name, uint32
 
 void evidence_add(Evidence *evidence, const WeirBatch *batch)
 {
-    for (size_t i = 0; i < batch->schema->count && evidence->columns->len <= WEIR_MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < batch->schema->count && evidence->columns->len <= WEIR_MAX_COLUMNS;
+         i++) {
         const WeirField *field = &batch->schema->fields[i];
         typer_observe(column_named(evidence, field->name, field->flags)->typer, field,
                       batch->length ? batch->columns[i] : NULL);
@@ -132,7 +134,8 @@ static bool find_declared(Evidence *evidence, GError **error)
             (const char **)g_hash_table_get_keys_as_array(evidence->by_name, &count);
         const char *nearest = weir_nearest_name(name, names, count);
         return weir_fail(error, "--column names '%s', which is not a column%s%s%s", name,
-                         nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
+                         nearest ? "; did you mean '" : "", nearest ? nearest : "",
+                         nearest ? "'?" : "");
     }
     return true;
 }

@@ -1,3 +1,4 @@
+subdir('file')
 subdir('http')
 subdir('s3')
 subdir('gcs')

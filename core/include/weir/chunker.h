@@ -18,7 +18,8 @@ typedef struct {
 /* Finds where the last whole record ends. `text` starts at a record, is padded, and is in some
  * superset of ASCII. Calls come one at a time in the input's order, so this is the serial part of
  * a read: keep it quick. After a cut of 0 the same text comes again with more. When `last` is set
- * the chunk takes all the text, and the call serves only to count. */
+ * the chunk takes all the text, and the call serves only to count; it always comes, even with no
+ * text left. The text is the chunk's own, so the cutter may overwrite what lies before its cut. */
 typedef WeirCut (*WeirCutter)(void *data, WeirText text, bool last);
 
 typedef struct WeirChunk {

@@ -24,6 +24,8 @@ WEIR_API bool weir_parallel(WeirContext *context, size_t count,
 WEIR_API int weir_temporary_file(WeirContext *context, WeirError **error);
 /* A relative local path, made to start at the pipeline's folder. Lives as long as the run. */
 WEIR_API const char *weir_local_path(WeirContext *context, const char *path);
+/* One row with a typed column for each variable that the pipeline's SQL names as :name. */
+WEIR_API const WeirBatch *weir_parameters(WeirContext *context);
 /* Unique to the run, and safe in a file name. */
 WEIR_API const char *weir_run_id(WeirContext *context);
 

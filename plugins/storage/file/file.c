@@ -53,7 +53,8 @@ static bool is_ancestor(const Ancestor *ancestor, const struct stat *status)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-static bool walk_folder(Walk *walk, const char *start, int depth, const Ancestor *parent, GError **error)
+static bool walk_folder(Walk *walk, const char *start, int depth, const Ancestor *parent,
+                        GError **error)
 {
     size_t base = walk->path->len;
     g_autoptr(DIR) folder = opendir(base ? walk->path->str : ".");
@@ -77,11 +78,14 @@ static bool walk_folder(Walk *walk, const char *start, int depth, const Ancestor
         if (S_ISREG(status.st_mode)) {
             char version[VERSION_SIZE];
             file_version(&status, version);
-            int64_t modified = status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
-            walk->found(walk->data, &(WeirEntry){walk->path->str, status.st_size, modified, version});
+            int64_t modified =
+                status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
+            walk->found(walk->data,
+                        &(WeirEntry){walk->path->str, status.st_size, modified, version});
         } else if (S_ISDIR(status.st_mode) && depth != 0) {
             g_string_append_c(walk->path, '/');
-            if (!weir_keep_going(walk->context, error) || !walk_folder(walk, "", depth - 1, &self, error))
+            if (!weir_keep_going(walk->context, error) ||
+                !walk_folder(walk, "", depth - 1, &self, error))
                 return false;
         }
     }

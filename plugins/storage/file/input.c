@@ -69,8 +69,8 @@ static void close_input(void *self)
     g_free(self);
 }
 
-static const WeirInputClass file_class = {sizeof file_class, .read_at = read_range, .verify = verify,
-                                          .close = close_input};
+static const WeirInputClass file_class = {sizeof file_class, .read_at = read_range,
+                                          .verify = verify, .close = close_input};
 static const WeirInputClass stream_class = {sizeof stream_class, .read = read_stream,
                                             .wait = wait_for_bytes, .close = close_input};
 
@@ -94,11 +94,13 @@ WeirInput *file_open_input(void *context, const WeirEntry *entry, GError **error
     if (!S_ISREG(input.status.st_mode) ||
         (!input.status.st_size && pread(input.descriptor, &first, 1, 0) == 1)) {
         fcntl(input.descriptor, F_SETPIPE_SZ, PIPE_SIZE);
-        return weir_input_new(&stream_class, g_memdup2(&input, sizeof input), &(WeirInputInfo){.size = -1});
+        return weir_input_new(&stream_class, g_memdup2(&input, sizeof input),
+                              &(WeirInputInfo){.size = -1});
     }
     char version[VERSION_SIZE];
     file_version(&input.status, version);
-    input.start = standard ? CLAMP(lseek(input.descriptor, 0, SEEK_CUR), 0, input.status.st_size) : 0;
+    input.start =
+        standard ? CLAMP(lseek(input.descriptor, 0, SEEK_CUR), 0, input.status.st_size) : 0;
     WeirInputInfo info = {.size = input.status.st_size - input.start,
                           .version = version,
                           .local_path = standard ? NULL : entry->url,

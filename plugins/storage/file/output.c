@@ -98,7 +98,8 @@ static char *nearest_folder(const char *path)
     return folder;
 }
 
-static WeirOutput *open_file(const char *path, const struct stat *replaced, uint32_t flags, GError **error)
+static WeirOutput *open_file(const char *path, const struct stat *replaced, uint32_t flags,
+                             GError **error)
 {
     static const WeirOutputClass class = {sizeof class, write_output, prepare_output, commit_output,
                                           close_output};

@@ -41,7 +41,8 @@ static bool write_stream(void *self, const void *data, size_t size, GError **err
         weir_buffer_append(&stream->held, data, size);
         return true;
     }
-    if (stream->overflow < 0 && (stream->overflow = weir_temporary_file(stream->context, error)) < 0)
+    if (stream->overflow < 0 &&
+        (stream->overflow = weir_temporary_file(stream->context, error)) < 0)
         return false;
     if (write_all(stream->overflow, data, size, error))
         return true;
@@ -62,7 +63,8 @@ static bool release_stream(void *self, GError **error)
     block.size = 0;
     ssize_t count = 0;
     for (int64_t offset = 0; stream->overflow >= 0; offset += count) {
-        count = pread(stream->overflow, weir_buffer_reserve(&block, BLOCK_SIZE), BLOCK_SIZE, offset);
+        count =
+            pread(stream->overflow, weir_buffer_reserve(&block, BLOCK_SIZE), BLOCK_SIZE, offset);
         if (count <= 0)
             break;
         if (!send_bytes(stream, block.data, (size_t)count, error))
@@ -114,8 +116,9 @@ static int reopen_pipe(int descriptor)
 
 WeirOutput *stream_output_new(WeirContext *context, int descriptor)
 {
-    static const WeirOutputClass held = {sizeof held, .write = write_stream, .commit = release_stream,
-                                         .close = close_stream, .release = release_stream};
+    static const WeirOutputClass held = {sizeof held, .write = write_stream,
+                                         .commit = release_stream, .close = close_stream,
+                                         .release = release_stream};
     static const WeirOutputClass file = {sizeof file, .write = write_stream, .commit = commit_file,
                                          .close = close_stream};
     struct stat status = {0};

@@ -1,0 +1,12 @@
+core_sources += files(
+  'arguments.c',
+  'builder.c',
+  'check.c',
+  'db.c',
+  'help.c',
+  'import.c',
+  'inspect.c',
+  'main.c',
+  'plugins.c',
+  'run.c',
+)

@@ -1,0 +1,103 @@
+#include "cli/commands.h"
+
+#include "plugin/registry.h"
+#include "run/messages.h"
+#include <stdio.h>
+
+static char *roles_of(const Manifest *manifest)
+{
+    GString *roles = g_string_new(NULL);
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (manifest->roles[role].present)
+            g_string_append_printf(roles, "%s%s", roles->len ? ", " : "", role_names[role]);
+    return g_string_free(roles, FALSE);
+}
+
+static int list(void)
+{
+    for (size_t i = 0; i < registry_plugins()->len; i++) {
+        const Manifest *manifest = registry_plugins()->pdata[i];
+        g_autofree char *roles = roles_of(manifest);
+        printf("%-12s%-22s%s\n", manifest->name, roles, manifest->summary ? manifest->summary : "");
+    }
+    for (size_t i = 0; i < registry_problems()->len; i++)
+        say(LEVEL_WARNING, "%s", (char *)registry_problems()->pdata[i]);
+    return 0;
+}
+
+static void print_list(const char *title, const char *list)
+{
+    g_auto(GStrv) words = g_strsplit(list ? list : "", "|", -1);
+    g_autofree char *joined = g_strjoinv(", ", words);
+    if (list)
+        printf("%s: %s\n", title, joined);
+}
+
+static bool describe(const Manifest *manifest, GError **error)
+{
+    const WeirPlugin *plugin = manifest_load(manifest, error);
+    if (!plugin)
+        return false;
+    g_autofree char *roles = roles_of(manifest);
+    printf("%s (%s): %s\n", plugin->name, roles, plugin->summary ? plugin->summary : "");
+    print_list("URL schemes", plugin->schemes);
+    print_list("File suffixes", plugin->suffixes);
+    print_list("Also called", plugin->aliases);
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        g_autofree char *title = g_strconcat("Options of the ", role_names[role], NULL);
+        help_print_options(title, plugin_options(plugin, role, NULL));
+    }
+    return true;
+}
+
+static int show(const char *name)
+{
+    GError *error = NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    size_t shown = 0;
+    for (size_t i = 0; i < registry_plugins()->len; i++) {
+        const Manifest *manifest = registry_plugins()->pdata[i];
+        g_ptr_array_add(names, (char *)manifest->name);
+        if (!word_list_has(manifest->name, name) && !word_list_has(manifest->aliases, name) &&
+            !word_list_has(manifest->schemes, name))
+            continue;
+        if (shown++)
+            printf("\n");
+        if (!describe(manifest, &error))
+            return command_fail(error);
+    }
+    if (shown)
+        return 0;
+    const char *nearest = weir_nearest_name(name, (const char **)names->pdata, names->len);
+    weir_fail(&error, "no plugin is called '%s'%s%s%s", name, nearest ? "; did you mean '" : "",
+              nearest ? nearest : "", nearest ? "'?" : "");
+    registry_explain(&error);
+    return command_fail(error);
+}
+
+static int print_manifest(const char *path)
+{
+    GError *error = NULL;
+    json_auto_t *manifest = manifest_describe(path, &error);
+    return manifest ? json_dumpf(manifest, stdout, JSON_COMPACT) != 0 : command_fail(error);
+}
+
+static int run(const Settings *arguments)
+{
+    g_autoptr(GPtrArray) words = arguments_words(arguments);
+    if (words->len == 2 && g_str_equal(words->pdata[0], "manifest"))
+        return print_manifest(words->pdata[1]);
+    if (words->len > 1)
+        return command_misused("plugins takes one name; see `weir plugins --help`");
+    return words->len ? show(words->pdata[0]) : list();
+}
+
+const Command plugins_command = {
+    .name = "plugins",
+    .summary = "List the plugins, or show one's options",
+    .usage =
+        "  weir plugins [NAME]\n"
+        "  weir plugins manifest MODULE.so > MODULE.json      (saves loading it at each start)",
+    .examples = "  weir plugins\n  weir plugins csv",
+    .run = run,
+};

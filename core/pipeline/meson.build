@@ -1,0 +1,15 @@
+core_sources += files(
+  'execute.c',
+  'load.c',
+  'load_checks.c',
+  'monitor.c',
+  'outcome.c',
+  'plan.c',
+  'print.c',
+  'profiles.c',
+  'reporting.c',
+  'spec.c',
+  'unit.c',
+  'variables.c',
+  'yaml_nodes.c',
+)

@@ -1,0 +1,7 @@
+core_sources += files(
+  'manifest.c',
+  'module.c',
+  'options.c',
+  'registry.c',
+  'settings.c',
+)

@@ -1,0 +1,18 @@
+core_sources += files(
+  'conversion.c',
+  'detect.c',
+  'endpoint.c',
+  'endpoint_options.c',
+  'file_scan.c',
+  'file_set.c',
+  'flatten.c',
+  'hints.c',
+  'partitions.c',
+  'pass.c',
+  'reader.c',
+  'scan.c',
+  'settle.c',
+  'storage.c',
+  'table.c',
+  'typing.c',
+)
