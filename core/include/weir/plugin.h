@@ -5,6 +5,7 @@
 #define WEIR_PLUGIN_H
 
 #include <weir/chunker.h>
+#include <weir/cpu.h>
 #include <weir/engine.h>
 #include <weir/json.h>
 #include <weir/sink.h>
