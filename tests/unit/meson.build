@@ -1,5 +1,6 @@
 # Each entry names test_NAME.c, and lists what it needs besides the core.
 unit_tests = {
+  'arrow': [],
 }
 
 foreach name, needs : unit_tests

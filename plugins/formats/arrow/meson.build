@@ -1,0 +1,5 @@
+modules += {
+  'name': 'arrow',
+  'sources': files('plugin.c', 'reader.c', 'writer.c'),
+  'dependencies': [common_ipc],
+}

@@ -1,0 +1,21 @@
+modules += {
+  'name': 'avro',
+  'sources': files(
+    'codec.c',
+    'decode.c',
+    'encode.c',
+    'plugin.c',
+    'reader.c',
+    'spell.c',
+    'types.c',
+    'writer.c',
+  ),
+  'dependencies': [
+    jansson,
+    blocks['deflate'],
+    blocks['snappy'],
+    blocks['zstd'],
+    blocks['bzip2'],
+    blocks['xz'],
+  ],
+}

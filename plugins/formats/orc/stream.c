@@ -1,0 +1,156 @@
+#include "stream.h"
+
+#include <string.h>
+#ifdef HAVE_LZO
+#include <lzo/lzo1x.h>
+#endif
+
+#define CHUNK_HEADER 3
+#define LOCAL_FETCH ((size_t)64 << 10)
+#define SMALL_CHUNK 4096
+#define MOST_FOOTER ((size_t)256 << 20)
+
+#ifdef HAVE_LZO
+static BlockOutcome decode_lzo(WeirText data, char *out, size_t *size)
+{
+    lzo_uint given = *size;
+    int status =
+        lzo1x_decompress_safe((const uint8_t *)data.data, data.size, (uint8_t *)out, &given, NULL);
+    *size = given;
+    return status == LZO_E_OK               ? BLOCK_DECODED
+           : status == LZO_E_OUTPUT_OVERRUN ? BLOCK_NEEDS_ROOM
+                                            : BLOCK_DAMAGED;
+}
+#else
+#define decode_lzo NULL
+#endif
+
+bool orc_choose_codec(OrcFile *file, uint64_t number, WeirError **error)
+{
+    static const BlockCodec lzo = {"LZO", NULL, decode_lzo};
+    static const BlockCodec *const codecs[] = {NULL,       &block_deflate, &block_snappy, &lzo,
+                                               &block_lz4, &block_zstd,    &block_brotli};
+    if (number >= G_N_ELEMENTS(codecs))
+        return weir_fail(error, "the ORC codec number %" G_GUINT64_FORMAT " is unknown", number);
+    file->codec = codecs[number];
+    return !file->codec || file->codec->decode ||
+           weir_fail(error, "the file is compressed with LZO, and weir was built without liblzo2");
+}
+
+OrcStream stream_open(const OrcFile *file, uint64_t offset, uint64_t size)
+{
+    return (OrcStream){file, offset, size, LOCAL_FETCH, .bytes = cursor_over(NULL, 0)};
+}
+
+static bool fetch(OrcStream *stream, WeirBuffer *into, size_t size, WeirError **error)
+{
+    size = MIN(MAX(size, stream->fetch_size), stream->left);
+    char *end = weir_buffer_reserve(into, size);
+    if (!weir_input_read_at(stream->file->input, (int64_t)stream->offset, end, size, error))
+        return false;
+    into->size += size;
+    stream->offset += size;
+    stream->left -= size;
+    return true;
+}
+
+static void keep_last(WeirBuffer *buffer, size_t size)
+{
+    if (size && size < buffer->size)
+        memmove(buffer->data, buffer->data + buffer->size - size, size);
+    buffer->size = size;
+}
+
+static const uint8_t *take_stored(OrcStream *stream, size_t size, WeirError **error)
+{
+    size_t held = stream->stored.size - stream->stored_used;
+    if (held < size) {
+        if (size - held > stream->left) {
+            orc_fail(error, "a compressed chunk runs past the end of its stream");
+            return NULL;
+        }
+        keep_last(&stream->stored, held);
+        stream->stored_used = 0;
+        if (!fetch(stream, &stream->stored, size - held + CHUNK_HEADER, error))
+            return NULL;
+    }
+    stream->stored_used += size;
+    return (const uint8_t *)stream->stored.data + stream->stored_used - size;
+}
+
+static bool expand_chunk(OrcStream *stream, WeirError **error)
+{
+    const OrcFile *file = stream->file;
+    const uint8_t *header = take_stored(stream, CHUNK_HEADER, error);
+    if (!header)
+        return false;
+    bool as_it_is = header[0] & 1;
+    size_t size = (size_t)(header[0] | header[1] << 8 | header[2] << 16) >> 1;
+    WeirText chunk = {(const char *)take_stored(stream, size, error), size};
+    if (!chunk.data)
+        return false;
+    if (as_it_is) {
+        weir_buffer_append(&stream->expanded, chunk.data, size);
+        return true;
+    }
+    if (size > SMALL_CHUNK)
+        weir_buffer_reserve(&stream->expanded, file->block_size);
+    return block_decompress_up_to(file->codec, chunk, file->block_size, &stream->expanded, error);
+}
+
+bool stream_fill(OrcStream *stream, size_t size, WeirError **error)
+{
+    while (cursor_left(&stream->bytes) < size &&
+           (stream->left || stream->stored_used < stream->stored.size)) {
+        keep_last(&stream->expanded, cursor_left(&stream->bytes));
+        bool more = stream->file->codec ? expand_chunk(stream, error)
+                                        : fetch(stream, &stream->expanded, 0, error);
+        stream->bytes = cursor_over(stream->expanded.data, stream->expanded.size);
+        if (!more)
+            return false;
+    }
+    return true;
+}
+
+/* Consumes from 1 to `size` bytes. */
+static bool take_some(OrcStream *stream, size_t size, WeirText *part, WeirError **error)
+{
+    if (!stream_fill(stream, 1, error))
+        return false;
+    part->size = MIN(size, cursor_left(&stream->bytes));
+    part->data = (const char *)cursor_take(&stream->bytes, part->size);
+    return part->size || stream_fail_short(error);
+}
+
+bool stream_read(OrcStream *stream, void *out, size_t size, WeirError **error)
+{
+    for (WeirText part; size; size -= part.size) {
+        if (!take_some(stream, size, &part, error))
+            return false;
+        out = mempcpy(out, part.data, part.size);
+    }
+    return true;
+}
+
+bool stream_append(OrcStream *stream, WeirBuffer *out, size_t size, WeirError **error)
+{
+    weir_buffer_reserve(out, MIN(size, (size_t)1 << 20));
+    for (WeirText part; size; size -= part.size) {
+        if (!take_some(stream, size, &part, error))
+            return false;
+        weir_buffer_append(out, part.data, part.size);
+    }
+    return true;
+}
+
+bool stream_load(OrcStream *stream, WeirError **error)
+{
+    return stream_fill(stream, MOST_FOOTER, error) &&
+           (cursor_left(&stream->bytes) < MOST_FOOTER || orc_fail(error, "a footer is too large"));
+}
+
+void stream_clear(OrcStream *stream)
+{
+    weir_buffer_clear(&stream->stored);
+    weir_buffer_clear(&stream->expanded);
+}
