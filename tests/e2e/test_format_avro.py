@@ -93,10 +93,11 @@ def test_fastavro_reads_back_the_same_nested_rows(weir, codec):
 
 @pytest.mark.parametrize("codec", ["null", "deflate", "zstandard"])
 def test_one_huge_block_is_read_in_order(weir, codec):
-    words = [uuid.uuid5(uuid.NAMESPACE_OID, str(i)).hex * (i % 9) for i in range(30000)]
+    words = [f"{i} " * (i % 3) for i in range(140_000)]
     words[20000] = "x" * 700_000
     data = encoded("string", words, sync_interval=2**30, codec=codec)
-    assert weir.rows("-f", weir.write("in.avro", data)) == [{"value": word} for word in words]
+    weir("run", "-f", weir.write("in.avro", data), "-e", "out.arrow")
+    assert pyarrow.feather.read_table(weir.folder / "out.arrow")["value"].to_pylist() == words
 
 
 def test_logical_and_named_types(weir):

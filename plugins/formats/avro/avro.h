@@ -31,6 +31,15 @@ const char *avro_codec_name(AvroCodec codec);
 bool avro_compress(AvroCodec codec, WeirText rows, WeirBuffer *out, WeirError **error);
 bool avro_decompress(AvroCodec codec, WeirText block, WeirBuffer *out, WeirError **error);
 
+/* Decompresses one block a little at a time. NULL for a codec that cannot. */
+typedef struct AvroInflater AvroInflater;
+
+AvroInflater *avro_inflater_new(AvroCodec codec);
+/* Moves `in` on, and appends up to `room` bytes. Sets `ended` if the block may end here. False for
+ * damaged data. */
+bool avro_inflate(AvroInflater *inflater, WeirText *in, WeirBuffer *out, size_t room, bool *ended);
+void avro_inflater_free(AvroInflater *inflater);
+
 /* The logical types for times and timestamps, ending with a NULL name. */
 typedef struct {
     const char *name;

@@ -2,6 +2,7 @@ modules += {
   'name': 'avro',
   'sources': files(
     'codec.c',
+    'container.c',
     'decode.c',
     'encode.c',
     'plugin.c',
@@ -12,6 +13,7 @@ modules += {
   ),
   'dependencies': [
     jansson,
+    dependency('libisal', required: get_option('avro')),
     blocks['deflate'],
     blocks['snappy'],
     blocks['zstd'],
