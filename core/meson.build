@@ -11,6 +11,7 @@ core_dependencies = [
   dependency('uchardet'),
   dependency('sqlite3'),
   dependency('libedit'),
+  dependency('libxxhash'),
 ]
 
 # Each folder uses only those above it.
@@ -20,6 +21,7 @@ subdir('run')
 subdir('io')
 subdir('table')
 subdir('exec')
+subdir('state')
 subdir('pipeline')
 subdir('cli')
 

@@ -10,11 +10,9 @@ static int run(const Settings *arguments)
     for (size_t i = 0; i < paths->len; i++) {
         GError *error = NULL;
         g_autoptr(GPtrArray) specs = pipeline_from_arguments(arguments, paths->pdata[i], &error);
-        for (size_t document = 0; !error && document < specs->len; document++) {
-            Plan *plan = plan_new(specs->pdata[document], &(Request){0}, &error);
-            g_clear_pointer(&plan, plan_free);
-        }
-        if (error)
+        Request request = {0};
+        g_autoptr(GPtrArray) plans = specs ? plans_new(specs, &request, &error) : NULL;
+        if (!plans)
             return command_fail(error);
         say(LEVEL_INFO, "%s is valid", (char *)paths->pdata[i]);
     }

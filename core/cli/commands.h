@@ -5,7 +5,7 @@
 #include <weir/options.h>
 
 extern const Command run_command, import_command, db_query_command, db_load_command,
-    db_dump_command, inspect_command, check_command, plugins_command;
+    db_dump_command, inspect_command, check_command, state_command, plugins_command;
 
 void help_print_overview(const Command *const *commands, const char *prefix);
 void help_print_command(const Command *command);

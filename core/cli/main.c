@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 static const Command *const commands[] = {
-    &run_command,     &import_command,  &db_query_command,
-    &db_load_command, &db_dump_command, &inspect_command,
-    &check_command,   &plugins_command, NULL,
+    &run_command,     &import_command, &db_query_command, &db_load_command, &db_dump_command,
+    &inspect_command, &check_command,  &state_command,    &plugins_command, NULL,
 };
 
 static void tune_process(void)

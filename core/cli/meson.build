@@ -8,5 +8,7 @@ core_sources += files(
   'inspect.c',
   'main.c',
   'plugins.c',
+  'prompt.c',
   'run.c',
+  'state.c',
 )

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "plugin/options.h"
 #include "plugin/registry.h"
 #include "run/messages.h"
 #include <stdio.h>
@@ -68,9 +69,8 @@ static int show(const char *name)
     }
     if (shown)
         return 0;
-    const char *nearest = weir_nearest_name(name, (const char **)names->pdata, names->len);
-    weir_fail(&error, "no plugin is called '%s'%s%s%s", name, nearest ? "; did you mean '" : "",
-              nearest ? nearest : "", nearest ? "'?" : "");
+    weir_fail(&error, "no plugin is called '%s'", name);
+    error_suggest(&error, name, (const char **)names->pdata, names->len);
     registry_explain(&error);
     return command_fail(error);
 }

@@ -1,7 +1,9 @@
 #include "cli/builder.h"
 #include "cli/commands.h"
+#include "cli/prompt.h"
 #include "pipeline/load.h"
 #include <string.h>
+#include <unistd.h>
 
 #define FOR_FILES "param|dry_run|full_refresh|from|until|yes|quiet|verbose"
 
@@ -51,6 +53,26 @@ static int run_file(const Settings *arguments, const GPtrArray *words)
     return specs ? pipelines_execute(specs, &request) : pipelines_refuse(&request, error);
 }
 
+static bool wants_prompt(const Settings *arguments)
+{
+    for (size_t i = 0; i < arguments->len; i++) {
+        const Setting *setting = settings_at(arguments, i);
+        if (word_list_has("query|query_file|export|type|print_pipeline|dry_run", setting->key) ||
+            (g_str_equal(setting->key, "file") && g_str_equal(setting->value, "-")))
+            return false;
+    }
+    return settings_get(arguments, "file") && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+static int open_prompt(const Settings *arguments, Spec *taken)
+{
+    g_autoptr(Spec) spec = taken;
+    for (size_t i = 0; i < arguments->len; i++)
+        if (g_str_equal(settings_at(arguments, i)->key, "param"))
+            settings_add_pair(spec->parameters, settings_at(arguments, i)->value);
+    return prompt_run(spec, &(Request){0});
+}
+
 static int run(const Settings *arguments)
 {
     g_autoptr(GPtrArray) words = arguments_words(arguments);
@@ -61,7 +83,8 @@ static int run(const Settings *arguments)
         return command_misused("--from, --until and --full-refresh are for a pipeline file");
     GError *error = NULL;
     Spec *spec = spec_from_arguments(arguments, &error);
-    return command_finish(arguments, spec, error);
+    return spec && wants_prompt(arguments) ? open_prompt(arguments, spec)
+                                           : command_finish(arguments, spec, error);
 }
 
 static const Flag flags[] = {

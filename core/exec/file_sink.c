@@ -99,7 +99,8 @@ static bool prepare(void *self, GError **error)
 
 static bool commit(void *self, GError **error)
 {
-    return output_commit(((FileSink *)self)->part->output, error);
+    const Part *part = ((FileSink *)self)->part;
+    return !part || output_commit(part->output, error);
 }
 
 static bool is_held(void *self)

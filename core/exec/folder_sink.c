@@ -254,6 +254,8 @@ static bool is_replaced(const FolderSink *sink, const char *url)
 static bool commit(void *self, GError **error)
 {
     FolderSink *sink = self;
+    if (!sink->marker)
+        return true;
     const Storage *storage = &sink->writer.storage;
     g_autofree char *marker = g_strconcat(sink->folder, MARKER, NULL);
     if (!storage->class->remove(storage->self, marker, NULL))
@@ -279,6 +281,9 @@ static void list_files(void *self, void (*found)(void *data, const char *url), v
     FolderSink *sink = self;
     for (size_t i = 0; i < sink->parts->len; i++)
         found(data, ((Part *)sink->parts->pdata[i])->url);
+    g_autofree char *marker = g_strconcat(sink->folder, MARKER, NULL);
+    if (sink->parts->len)
+        found(data, marker);
 }
 
 const SinkClass folder_sink_class = {

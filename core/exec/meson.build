@@ -5,5 +5,6 @@ core_sources += files(
   'folder_sink.c',
   'job.c',
   'partitioner.c',
+  'row_spool.c',
   'sink.c',
 )

@@ -1,6 +1,7 @@
 #include "exec/partitioner.h"
 
 #include "table/partitions.h"
+#include "table/reader.h"
 
 /* Batches with many partitions give a few rows to each, which are gathered up to this size. */
 enum { SMALL_BATCH = 1024 };
@@ -23,17 +24,6 @@ void partitioner_free(Partitioner *partitioner)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Partitioner, partitioner_free)
 
-static bool fail_no_column(const WeirSchema *schema, const char *key, GError **error)
-{
-    g_autofree const char **names = g_new(const char *, schema->count + 1);
-    for (size_t i = 0; i < schema->count; i++)
-        names[i] = schema->fields[i].name;
-    const char *nearest = weir_nearest_name(key, names, schema->count);
-    return weir_fail(error, "partition_by names '%s', which is not a column%s%s%s", key,
-                     nearest ? "; did you mean '" : "", nearest ? nearest : "",
-                     nearest ? "'?" : "");
-}
-
 Partitioner *partitioner_new(const WeirSchema *schema, const char *const *keys, GError **error)
 {
     g_autoptr(Partitioner) partitioner = g_new0(Partitioner, 1);
@@ -41,8 +31,8 @@ Partitioner *partitioner_new(const WeirSchema *schema, const char *const *keys, 
     partitioner->keys = g_array_new(FALSE, FALSE, sizeof(size_t));
     partitioner->others = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (const char *const *key = keys; key && *key; key++) {
-        ptrdiff_t index = weir_schema_find(schema, *key);
-        if (index < 0 && !fail_no_column(schema, *key, error))
+        ptrdiff_t index = schema_require(schema, *key, "partition_by", error);
+        if (index < 0)
             return NULL;
         g_array_append_val(partitioner->keys, index);
     }

@@ -9,3 +9,5 @@
 int pipelines_execute(const GPtrArray *specs, const Request *request);
 /* For a command that failed before it had a pipeline: says so, and still writes --report. */
 int pipelines_refuse(const Request *request, GError *error);
+/* Takes the lock of every Plan, until the array is freed. */
+GArray *pipelines_lock(const GPtrArray *plans, bool *busy, GError **error);

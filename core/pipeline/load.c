@@ -72,14 +72,7 @@ static bool read_tables(const Nodes *nodes, yaml_node_t *node, EndpointSpec *sou
 
 static bool read_url(const Nodes *nodes, yaml_node_t *node, EndpointSpec *endpoint, GError **error)
 {
-    if (!(endpoint->url = node_text(nodes, node, "url", PLAIN_TEXT, error)))
-        return false;
-    for (size_t i = 0; i < nodes->variables->own->len; i++) {
-        const Setting *variable = settings_at(nodes->variables->own, i);
-        if (variable_is_built_in(variable->key))
-            endpoint->url_varies = endpoint->url_varies || strstr(endpoint->url, variable->value);
-    }
-    return true;
+    return (endpoint->url = node_text(nodes, node, "url", PLAIN_TEXT, error)) != NULL;
 }
 
 static bool read_endpoint(const Nodes *nodes, const Member *entry, GPtrArray *list, bool is_source,
@@ -209,11 +202,11 @@ static bool read_variables(const Nodes *nodes, const GArray *members, GError **e
     return entries || !vars;
 }
 
-static bool read_document(yaml_document_t *document, const Settings *given, Spec *spec,
-                          GError **error)
+static bool read_document(yaml_document_t *document, const Settings *given, bool timeless,
+                          Spec *spec, GError **error)
 {
     g_autoptr(Settings) own = settings_new();
-    Variables variables = {given, own, spec->folder, spec->parameters};
+    Variables variables = {given, own, spec->folder, spec->parameters, .timeless = timeless};
     Nodes nodes = {document, &variables};
     g_autoptr(GArray) members =
         node_members(&nodes, yaml_document_get_root_node(document), "a pipeline", error);
@@ -243,8 +236,16 @@ static GPtrArray *load(const char *path, const Settings *given, GError **error)
         g_ptr_array_add(specs, spec);
         spec->path = g_strdup(path);
         spec->folder = g_path_get_dirname(absolute);
-        if (!read_document(documents->pdata[i], given, spec, error))
+        spec->timeless = spec_new(name);
+        spec->timeless->folder = g_strdup(spec->folder);
+        if (!read_document(documents->pdata[i], given, false, spec, error) ||
+            !read_document(documents->pdata[i], given, true, spec->timeless, error))
             return NULL;
+        for (size_t sink = 0; sink < spec->sinks->len; sink++) {
+            EndpointSpec *written = spec->sinks->pdata[sink];
+            written->url_varies = !g_str_equal(
+                written->url, ((EndpointSpec *)spec->timeless->sinks->pdata[sink])->url);
+        }
     }
     return g_steal_pointer(&specs);
 }

@@ -1,7 +1,10 @@
 core_sources += files(
+  'checks.c',
   'execute.c',
+  'increment.c',
   'load.c',
   'load_checks.c',
+  'many_tables.c',
   'monitor.c',
   'outcome.c',
   'plan.c',

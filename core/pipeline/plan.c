@@ -115,6 +115,9 @@ static bool check_source(Plan *plan, const EndpointSpec *spec, const Endpoint *s
     const ReadOptions *options = source->read;
     bool has_rows = source->role == ROLE_SOURCE;
     plan->incremental = plan->incremental || options->incremental || options->cursor;
+    plan->has_cursor = plan->has_cursor || options->cursor;
+    if (options->incremental && !options->cursor && (plan->request->from || plan->request->until))
+        return weir_fail(error, "--from and --until are a cursor's range, and files have none");
     if (spec->tables && !has_rows)
         return weir_fail(error, "tables is for a database; for files, use a glob");
     if (options->cursor && !has_rows)
@@ -141,6 +144,9 @@ static bool check_incremental_sink(const EndpointSpec *spec, const Endpoint *sin
         return weir_fail(error,
                          "an incremental run reads only new rows, so to replace would lose the "
                          "earlier ones; use append or upsert, or run with --full-refresh");
+    if (g_strcmp0(settings_get(sink->settings, "transaction"), "per-batch") == 0)
+        return weir_fail(
+            error, "an incremental run commits its rows with its checkpoint, so not per-batch");
     if (sink->role != ROLE_STORAGE || g_str_equal(sink->url, "-"))
         return true;
     if (endpoint_writes_folder(sink))
@@ -274,6 +280,10 @@ static bool check_plan(Plan *plan, GError **error)
     }
     if (spec->path ? !check_many(plan, error) : !check_endpoints(plan, NULL, error))
         return false;
+    if ((request->from || request->until) && !plan->has_cursor)
+        return weir_fail(error, "--from and --until need a source with a cursor");
+    if (spec->checks->len && !spec->query && spec->sources->len != 1)
+        return weir_fail(error, "checks judge the rows of the pipeline's query, and it has none");
     if (request->full_refresh && (request->from || request->until))
         return weir_fail(error,
                          "--full-refresh reads everything, so it takes no --from or --until");
@@ -308,6 +318,18 @@ Plan *plan_new(const Spec *spec, const Request *request, GError **error)
     }
     plan->parameters = type_parameters(spec->parameters);
     return g_steal_pointer(&plan);
+}
+
+GPtrArray *plans_new(const GPtrArray *specs, const Request *request, GError **error)
+{
+    g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free);
+    for (size_t i = 0; i < specs->len; i++) {
+        Plan *plan = plan_new(specs->pdata[i], request, error);
+        if (!plan)
+            return NULL;
+        g_ptr_array_add(plans, plan);
+    }
+    return g_steal_pointer(&plans);
 }
 
 static bool ask(const char *question, GError **error)

@@ -16,12 +16,14 @@ typedef struct {
     const Request *request;
     RunOptions *options;
     WeirBatch *parameters;
-    bool incremental;
+    bool incremental, has_cursor;
     const EndpointSpec *many; /* the source with `tables`, if any */
 } Plan;
 
 /* Checks all that can be checked without touching any data. Its arguments must outlive it. */
 Plan *plan_new(const Spec *spec, const Request *request, GError **error);
+/* Of Plan, one for each Spec. */
+GPtrArray *plans_new(const GPtrArray *specs, const Request *request, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

@@ -102,9 +102,8 @@ char *profile_resolve(Party party, const char *url, Settings *settings, bool req
                            parameters + (*parameters != 0), NULL);
     if (!required)
         return g_strdup(url);
-    const char *nearest = weir_nearest_name(name, (const char **)names->pdata, names->len);
-    weir_fail(
-        error, "'%s' is neither a database URL, such as sqlite:///a.db, nor a profile in %s%s%s%s",
-        name, path, nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
+    weir_fail(error, "'%s' is neither a database URL, such as sqlite:///a.db, nor a profile in %s",
+              name, path);
+    error_suggest(error, name, (const char **)names->pdata, names->len);
     return NULL;
 }

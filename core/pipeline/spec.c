@@ -67,5 +67,6 @@ void spec_free(Spec *spec)
     g_ptr_array_unref(spec->checks);
     g_strfreev(spec->failure_command);
     g_free(spec->failure_url);
+    g_clear_pointer(&spec->timeless, spec_free);
     g_free(spec);
 }

@@ -24,7 +24,7 @@ typedef struct {
     bool publish;
 } CheckSpec;
 
-typedef struct {
+typedef struct Spec {
     char *name;
     char *path;                 /* of the file; NULL for a command */
     char *folder;               /* where relative paths start; NULL for the working folder */
@@ -36,6 +36,7 @@ typedef struct {
     GPtrArray *checks;       /* of CheckSpec */
     char **failure_command;
     char *failure_url;
+    struct Spec *timeless; /* for a file: the same, with the built-in variables always alike */
 } Spec;
 
 Spec *spec_new(const char *name);

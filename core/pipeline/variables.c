@@ -36,13 +36,14 @@ bool variables_add_built_in(Variables *variables, const char *timezone, GError *
         timezone ? g_time_zone_new_identifier(timezone) : g_time_zone_new_utc();
     if (!zone)
         return weir_fail(error, "unknown timezone '%s'; use a name such as Europe/Paris", timezone);
-    g_autoptr(GDateTime) now = g_date_time_to_timezone(start_time(), zone);
+    g_autoptr(GDateTime) now = variables->timeless ? g_date_time_new_from_unix_utc(0)
+                                                   : g_date_time_to_timezone(start_time(), zone);
     g_autofree char *today = g_date_time_format(now, "%F");
     g_autofree char *instant =
         g_date_time_format(now, g_date_time_get_utc_offset(now) ? "%FT%T%:z" : "%FT%TZ");
     settings_add(variables->own, "today", today, 0);
     settings_add(variables->own, "now", instant, 0);
-    settings_add(variables->own, "run_id", run_id(), 0);
+    settings_add(variables->own, "run_id", variables->timeless ? "0" : run_id(), 0);
     return true;
 }
 

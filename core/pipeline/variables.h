@@ -9,6 +9,7 @@ typedef struct {
     const char *folder;
     Settings *parameters; /* gets each variable that expanded SQL names as :name */
     bool without_environment;
+    bool timeless; /* the built-in variables have the same values in every run */
 } Variables;
 
 /* What the text is, so that a value put into it stays a value. */

@@ -113,7 +113,7 @@ static char *own(Filling *filling, char *memory)
     return memory;
 }
 
-static char *resolve_path(const char *folder, const char *path)
+char *path_resolve(const char *folder, const char *path)
 {
     if (g_str_has_prefix(path, "~/"))
         return g_build_filename(g_get_home_dir(), path + 2, NULL);
@@ -147,7 +147,7 @@ static const char *set_scalar(Filling *filling, const WeirOption *option, void *
     case WEIR_OPTION_CHOICE:
         return parse_choice(text, option->choices, member) ? NULL : option->choices;
     case WEIR_OPTION_PATH:
-        *(const char **)member = own(filling, resolve_path(filling->folder, text));
+        *(const char **)member = own(filling, path_resolve(filling->folder, text));
         return NULL;
     default:
         *(const char **)member = own(filling, g_strdup(text));
@@ -232,14 +232,19 @@ void config_free(void *values)
     g_free(config);
 }
 
+void error_suggest(GError **error, const char *name, const char *const *candidates, size_t count)
+{
+    const char *nearest = weir_nearest_name(name, candidates, count);
+    if (!error || !nearest)
+        return;
+    g_autofree char *before = (*error)->message;
+    (*error)->message = g_strdup_printf("%s; did you mean '%s'?", before, nearest);
+}
+
 bool setting_fail_unknown(const Setting *setting, const GPtrArray *known, GError **error)
 {
-    const char *nearest = weir_nearest_name(setting->key, (const char **)known->pdata, known->len);
-    const char *what = setting->line ? "key" : "option";
-    if (nearest)
-        weir_fail(error, "unknown %s '%s'; did you mean '%s'?", what, setting->key, nearest);
-    else
-        weir_fail(error, "unknown %s '%s'", what, setting->key);
+    weir_fail(error, "unknown %s '%s'", setting->line ? "key" : "option", setting->key);
+    error_suggest(error, setting->key, (const char **)known->pdata, known->len);
     name_line(setting->line, error);
     return false;
 }

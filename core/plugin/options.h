@@ -18,7 +18,11 @@ const char *option_type_name(const WeirOption *option);
 void *config_new(const WeirOption *table, size_t size, const Settings *settings, const char *folder,
                  GError **error);
 void config_free(void *config);
+/* A path as such an option takes it. */
+char *path_resolve(const char *folder, const char *path);
 
+/* Adds to an error the candidate that `name` is likely a misspelling of, if there is one. */
+void error_suggest(GError **error, const char *name, const char *const *candidates, size_t count);
 /* Fails for a key that none of `known` (strings) names, and suggests the nearest. */
 bool setting_fail_unknown(const Setting *setting, const GPtrArray *known, GError **error);
 /* Adds the table's names to an array that frees its strings. */

@@ -95,3 +95,13 @@ char *url_mask(const char *url, const char *mask)
     url_walk_secrets(url, mask_secret, &masking);
     return g_string_free(g_string_append(masking.out, masking.copied), FALSE);
 }
+
+char *url_without_credentials(const char *url)
+{
+    char *bare = url_mask(url, "");
+    char *authority = strstr(bare, "://");
+    char *at = authority ? memrchr(authority + 3, '@', strcspn(authority + 3, "/?")) : NULL;
+    if (at)
+        memmove(authority + 3, at + 1, strlen(at));
+    return bare;
+}

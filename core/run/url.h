@@ -18,3 +18,5 @@ void url_walk_secrets(const char *url, UrlSecretVisitor visit, void *data);
 bool name_suggests_secret(const char *name);
 /* The URL without its secrets, or with `mask` for each. */
 char *url_mask(const char *url, const char *mask);
+/* The same, less its user name too. */
+char *url_without_credentials(const char *url);

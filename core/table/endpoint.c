@@ -176,11 +176,9 @@ static char *local_url(const char *url, const char *folder)
     g_autofree char *scheme = url_scheme(url);
     if (g_strcmp0(scheme, "file") == 0)
         url += strlen("file://");
-    else if (scheme || g_str_equal(url, "-"))
+    else if (scheme)
         return g_strdup(url);
-    if (g_str_has_prefix(url, "~/"))
-        return g_strconcat(g_get_home_dir(), url + 1, NULL);
-    return folder && !g_path_is_absolute(url) ? g_strconcat(folder, "/", url, NULL) : g_strdup(url);
+    return path_resolve(folder, url);
 }
 
 void *endpoint_config(const Endpoint *endpoint, const Manifest *manifest, Role role,

@@ -129,10 +129,34 @@ static bool find_files(FileSet *set, GError **error)
     return false;
 }
 
+static int64_t modified_at(FileSet *set, const WeirEntry *entry)
+{
+    g_autoptr(GArray) alike = entry->modified || !set->storage.class->list
+                                  ? NULL
+                                  : storage_list(&set->storage, entry->url, 0, NULL);
+    const WeirEntry *first = alike && alike->len ? (WeirEntry *)alike->data : entry;
+    return g_str_equal(first->url, entry->url) ? first->modified : 0;
+}
+
+static bool drop_young_files(FileSet *set, GError **error)
+{
+    const ReadOptions *options = set->endpoint->read;
+    if (!options->min_age)
+        return true;
+    int64_t latest = g_get_real_time() - options->min_age;
+    g_autofree bool *keep = g_new(bool, set->entries->len + 1);
+    for (size_t i = 0; i < set->entries->len; i++)
+        keep[i] = modified_at(set, &g_array_index(set->entries, WeirEntry, i)) <= latest;
+    file_set_keep(set, keep);
+    return set->entries->len || options->incremental ||
+           weir_fail(error, "no file is older than min_age");
+}
+
 FileSet *file_set_new(WeirContext *context, const Endpoint *endpoint, GError **error)
 {
     g_autoptr(FileSet) set = file_set_alloc(context, endpoint);
-    if (!storage_open(&set->storage, context, endpoint, error) || !find_files(set, error)) {
+    if (!storage_open(&set->storage, context, endpoint, error) || !find_files(set, error) ||
+        !drop_young_files(set, error)) {
         error_name_place(error, context->url);
         return NULL;
     }

@@ -14,6 +14,7 @@ struct Pass {
     Reader *reader;
     WeirHints hints;
     bool hinted;
+    void *gated; /* the gate's state */
     GMutex mutex;
     GQueue ahead; /* splits likewise */
     size_t splits;
@@ -41,11 +42,13 @@ Pass *pass_open(WeirTable *table, const bool *wanted, bool types_only, GError **
     if (table->files)
         table->flags = file_set_format_flags(table->files);
     if (table->gate) {
-        if (!table->gate->start(table->gate->data, reader_schema(pass->reader), error))
+        pass->hints.limit = -1;
+        pass->gated =
+            table->gate->start(table->gate->data, reader_schema(pass->reader), &pass->hints, error);
+        if (!pass->gated) {
+            error_name_place(error, table->context->url);
             return NULL;
-        pass->hints = (WeirHints){.predicates = table->gate->predicates,
-                                  .predicate_count = table->gate->predicate_count,
-                                  .limit = -1};
+        }
         pass->hinted = true;
         reader_hint(pass->reader, &pass->hints);
     }
@@ -59,6 +62,8 @@ void pass_close(Pass *pass)
     for (PassSplit *split; (split = g_queue_pop_head(&pass->ahead));)
         pass_free_split(pass, split);
     reader_close(pass->reader);
+    if (pass->gated)
+        pass->table->gate->finish(pass->gated);
     g_free(pass);
 }
 
@@ -191,7 +196,7 @@ static WeirStep read_fresh(Pass *pass, PassSplit *split, WeirBatch **batch, GErr
         return step;
     const Gate *gate = pass->table->gate;
     if (reshape(pass, batch, error) && gate)
-        replace(batch, gate->filter(gate->data, *batch, error));
+        replace(batch, gate->filter(pass->gated, *batch, error));
     return *batch ? step : WEIR_FAILED;
 }
 

@@ -91,6 +91,20 @@ bool schema_has_cells(const WeirSchema *schema)
     return false;
 }
 
+ptrdiff_t schema_require(const WeirSchema *schema, const char *name, const char *option,
+                         GError **error)
+{
+    ptrdiff_t index = weir_schema_find(schema, name);
+    if (index >= 0)
+        return index;
+    g_autofree const char **names = g_new(const char *, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        names[i] = schema->fields[i].name;
+    weir_fail(error, "%s names '%s', which is not a column", option, name);
+    error_suggest(error, name, names, schema->count);
+    return -1;
+}
+
 void batch_carry_faults(WeirBatch *batch, const WeirBatch *from)
 {
     size_t count;

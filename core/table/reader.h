@@ -18,5 +18,8 @@ WeirStep reader_read(Reader *reader, void *split, WeirBatch **batch, GError **er
 void reader_free_split(Reader *reader, void *split);
 
 bool schema_has_cells(const WeirSchema *schema);
+/* The column's position; or -1, and an error that `option` names no column, with the nearest. */
+ptrdiff_t schema_require(const WeirSchema *schema, const char *name, const char *option,
+                         GError **error);
 /* Adds the faults of `from` to a batch that was made from it. */
 void batch_carry_faults(WeirBatch *batch, const WeirBatch *from);

@@ -112,7 +112,8 @@ WeirScan *weir_scan_open(WeirTable *table, const WeirHints *hints, uint32_t flag
 
 WeirStep weir_scan_next_split(WeirScan *scan, void **split, size_t *number, WeirError **error)
 {
-    WeirStep step = pass_next_split(scan->pass, (PassSplit **)split, error);
+    WeirStep step =
+        scan->table->muted ? WEIR_DONE : pass_next_split(scan->pass, (PassSplit **)split, error);
     if (step == WEIR_MORE && number)
         *number = pass_split_number(*split);
     return step;

@@ -8,13 +8,12 @@ typedef struct Pass Pass;
 
 /* Lets only some of a table's rows through, before their types are inferred. */
 typedef struct {
-    const WeirPredicate *predicates; /* what the source may leave out */
-    size_t predicate_count;
     void *data;
-    /* Once for each reading, with the source's columns if it knows them; may set the predicates. */
-    bool (*start)(void *data, const WeirSchema *schema, GError **error);
-    /* Any thread. */
-    WeirBatch *(*filter)(void *data, const WeirBatch *batch, GError **error);
+    /* Makes the state of one reading, and adds the predicates that the source may apply. `schema`
+     * is NULL if the source does not know it. */
+    void *(*start)(void *data, const WeirSchema *schema, WeirHints *hints, GError **error);
+    WeirBatch *(*filter)(void *reading, const WeirBatch *batch, GError **error); /* any thread */
+    void (*finish)(void *reading);
 } Gate;
 
 struct WeirTable {
@@ -25,6 +24,7 @@ struct WeirTable {
     uint32_t flags; /* the plugin's */
     Flattener *flattener;
     Gate *gate;
+    bool muted; /* scans find no rows; it is there for its columns */
 
     FileSet *files;               /* listed when first needed */
     const WeirSourceClass *class; /* unless it has files */

@@ -132,10 +132,9 @@ static bool find_declared(Evidence *evidence, GError **error)
         guint count;
         g_autofree const char **names =
             (const char **)g_hash_table_get_keys_as_array(evidence->by_name, &count);
-        const char *nearest = weir_nearest_name(name, names, count);
-        return weir_fail(error, "--column names '%s', which is not a column%s%s%s", name,
-                         nearest ? "; did you mean '" : "", nearest ? nearest : "",
-                         nearest ? "'?" : "");
+        weir_fail(error, "--column names '%s', which is not a column", name);
+        error_suggest(error, name, names, count);
+        return false;
     }
     return true;
 }

@@ -3,8 +3,14 @@
 #include "file.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+#define HIDDEN_PREFIX ".weir-"
+
+enum { ABANDONED_AFTER = 24 * 60 * 60 };
 
 typedef struct {
     char *path;
@@ -32,8 +38,40 @@ static bool write_output(void *self, const void *data, size_t size, GError **err
 
 static char *hidden_name(const Output *output)
 {
-    return g_strdup_printf("%s/.weir-%d-%08x%08x.tmp", output->folder, getpid(), g_random_int(),
-                           g_random_int());
+    return g_strdup_printf("%s/" HIDDEN_PREFIX "%08x-%x-%08x%08x.tmp", output->folder,
+                           g_str_hash(g_get_host_name()), getpid(), g_random_int(), g_random_int());
+}
+
+/* Only this machine can tell that a process of its own is gone; any other's file is given a day. */
+static bool is_abandoned(const char *path, const char *name)
+{
+    char *rest;
+    bool is_local =
+        strtoul(name + strlen(HIDDEN_PREFIX), &rest, 16) == g_str_hash(g_get_host_name());
+    pid_t owner = *rest ? (pid_t)strtol(rest + 1, NULL, 16) : 0;
+    struct stat status;
+    return (is_local && owner > 0 && kill(owner, 0) != 0 && errno == ESRCH) ||
+           (lstat(path, &status) == 0 && status.st_mtime < time(NULL) - ABANDONED_AFTER);
+}
+
+/* Removes what runs that were killed between prepare and commit left in the folder. */
+static void *sweep(void *folder, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (!g_str_has_prefix(name, HIDDEN_PREFIX) || !g_str_has_suffix(name, ".tmp"))
+            continue;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (is_abandoned(path, name))
+            unlink(path);
+    }
+    return "swept";
+}
+
+static void sweep_once(WeirContext *context, char *folder)
+{
+    g_autofree char *key = g_strconcat("file: swept ", folder, NULL);
+    weir_shared(context, key, sweep, folder, NULL, NULL);
 }
 
 static bool prepare_output(void *self, GError **error)
@@ -98,8 +136,8 @@ static char *nearest_folder(const char *path)
     return folder;
 }
 
-static WeirOutput *open_file(const char *path, const struct stat *replaced, uint32_t flags,
-                             GError **error)
+static WeirOutput *open_file(WeirContext *context, const char *path, const struct stat *replaced,
+                             uint32_t flags, GError **error)
 {
     static const WeirOutputClass class = {sizeof class, write_output, prepare_output, commit_output,
                                           close_output};
@@ -107,6 +145,7 @@ static WeirOutput *open_file(const char *path, const struct stat *replaced, uint
     char *behind_link = realpath(path, NULL);
     output->path = behind_link ? behind_link : g_strdup(path);
     output->folder = nearest_folder(output->path);
+    sweep_once(context, output->folder);
     output->must_be_new = flags & WEIR_OUTPUT_NEW;
     mode_t mode = replaced ? 0600 : 0666;
     output->descriptor = access("/proc/self/fd", X_OK) == 0
@@ -141,7 +180,7 @@ WeirOutput *file_open_output(void *context, const char *path, uint32_t flags, GE
         else if (exists && access(path, W_OK) != 0)
             weir_fail_errno(error, "cannot replace the file");
         else
-            return open_file(path, exists ? &status : NULL, flags, error);
+            return open_file(context, path, exists ? &status : NULL, flags, error);
         return NULL;
     }
     int descriptor =
