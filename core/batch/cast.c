@@ -25,24 +25,10 @@ static bool is_exact(WeirType type)
     return type == WEIR_BOOL || type == WEIR_DECIMAL || weir_type_is_integer(type);
 }
 
-static int scale_of(const WeirField *field)
-{
-    return field->type == WEIR_DECIMAL ? field->scale : 0;
-}
-
-static WeirInt128 unscaled(const WeirColumn *column, size_t row)
-{
-    if (column->type == WEIR_DECIMAL)
-        return ((const WeirInt128 *)column->values)[row];
-    if (column->type == WEIR_UINT64)
-        return ((const uint64_t *)column->values)[row];
-    return weir_column_integer(column, row);
-}
-
 static bool exact_to_exact(const Cast *cast, size_t row)
 {
-    WeirInt128 value = unscaled(cast->column, row);
-    int zeros = scale_of(cast->to) - scale_of(cast->from);
+    WeirInt128 value = column_unscaled(cast->column, row);
+    int zeros = field_scale(cast->to) - field_scale(cast->from);
     if (zeros > 0 && __builtin_mul_overflow(value, weir_power_of_ten(zeros), &value))
         return false;
     if (zeros < 0) {
@@ -73,8 +59,8 @@ static bool append_if_same_float(WeirColumn *out, double value)
 
 static bool exact_to_float(const Cast *cast, size_t row)
 {
-    WeirInt128 value = unscaled(cast->column, row), limit = powers_of_ten[DOUBLE_DIGITS];
-    size_t scale = (size_t)scale_of(cast->from);
+    WeirInt128 value = column_unscaled(cast->column, row), limit = powers_of_ten[DOUBLE_DIGITS];
+    size_t scale = (size_t)field_scale(cast->from);
     return value > -limit && value < limit && scale < G_N_ELEMENTS(float_powers_of_ten) &&
            append_if_same_float(cast->out, (double)(int64_t)value / float_powers_of_ten[scale]);
 }

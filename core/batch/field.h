@@ -1,7 +1,7 @@
 /* Fields that own their names and children. */
 #pragma once
 
-#include <weir/schema.h>
+#include <weir/column.h>
 
 WeirField field_copy(const WeirField *field);
 /* Frees what a copy owns, and leaves zeros. */
@@ -35,3 +35,18 @@ static inline bool type_has_unit(WeirType type)
 /* The range of bool, an integer type or date; that of int64 for any other. */
 WeirInt128 type_minimum(WeirType type);
 WeirInt128 type_maximum(WeirType type);
+
+static inline int field_scale(const WeirField *field)
+{
+    return field->type == WEIR_DECIMAL ? field->scale : 0;
+}
+
+/* A decimal's digits, or the value of any type that weir_column_integer() takes. */
+static inline WeirInt128 column_unscaled(const WeirColumn *column, size_t row)
+{
+    if (column->type == WEIR_DECIMAL)
+        return ((const WeirInt128 *)column->values)[row];
+    if (column->type == WEIR_UINT64)
+        return ((const uint64_t *)column->values)[row];
+    return weir_column_integer(column, row);
+}

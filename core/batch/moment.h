@@ -5,6 +5,9 @@
 
 #include <weir/values.h>
 
+/* How far from 1970, either way, a whole day fits in 64 bits of each unit. */
+enum { NANOS_LAST_DAY = 106749, MICROS_LAST_DAY = 106751989 };
+
 typedef struct {
     int64_t days;
     int32_t seconds; /* since midnight; an offset may take it below zero or past a day */
