@@ -1,6 +1,7 @@
 # Each entry names test_NAME.c, and lists what it needs besides the core.
 unit_tests = {
   'arrow': [],
+  'json_rows': [common_jsonrows],
 }
 
 foreach name, needs : unit_tests

@@ -16,22 +16,6 @@ struct JsonDecoder {
     int64_t row, line;
 };
 
-/* Drops white space between tokens, and returns the new size. `out` may be the text itself. */
-static size_t compact(char *out, const char *text, size_t size)
-{
-    size_t kept = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < size; i++) {
-        char byte = text[i];
-        out[kept] = byte;
-        in_string ^= byte == '"';
-        kept += in_string | ((uint8_t)byte > ' ');
-        if (G_UNLIKELY(byte == '\\'))
-            out[kept++] = text[++i];
-    }
-    return kept;
-}
-
 static void append_quoting_non_finite(WeirBuffer *out, const char *at, const char *end)
 {
     while (at < end) {
@@ -53,7 +37,10 @@ static WeirCell rewrite_cell(JsonDecoder *decoder, WeirCell cell)
     if (kind == CELL_ESCAPED)
         return weir_cell(WEIR_CELL_STRING, cell.offset,
                          (size_t)weir_json_unescape(text, text, size));
-    size = compact(text, text, size);
+    decoder->scratch.size = 0;
+    char *compact = weir_buffer_reserve(&decoder->scratch, size);
+    size = (size_t)(decoder->scanner->compact(compact, text, text + size) - compact);
+    memcpy(text, compact, size);
     if (kind == CELL_SPACED)
         return weir_cell(WEIR_CELL_NESTED, cell.offset, size);
     WeirBuffer *quoted = &decoder->scratch;

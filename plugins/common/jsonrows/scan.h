@@ -43,6 +43,8 @@ typedef struct {
     /* The closing bracket (or the comma, if asked for), or a line break inside a string, whichever
      * is first. NULL if the padded text ends before that; the search can then be continued. */
     const char *(*search)(JsonSearch *search, const char *at, const char *end);
+    /* Copies valid JSON less its white space, and returns the copy's end. Both sides are padded. */
+    char *(*compact)(char *out, const char *at, const char *end);
 } JsonScanner;
 
 extern const JsonScanner json_scanner_portable;
@@ -63,7 +65,7 @@ int64_t json_count_lines(const char *at, const char *end);
 
 /* For scan_body.h. The rare paths are not worth compiling twice. */
 typedef struct {
-    uint64_t quotes, backslashes, opens, closes, commas, newlines;
+    uint64_t quotes, backslashes, opens, closes, commas, newlines, spaces;
 } ByteMasks;
 
 const char *json_scan_escape(JsonScan *scan, const char *at);

@@ -2,8 +2,9 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <weir/cpu.h>
 
-#define KERNEL __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt"))) static
+#define KERNEL WEIR_AVX2 static
 
 KERNEL inline __m256i load(const char *at)
 {
@@ -15,30 +16,42 @@ KERNEL inline __m256i equal(__m256i bytes, char byte)
     return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
 }
 
+KERNEL inline __m256i at_most(__m256i bytes, char byte)
+{
+    return _mm256_cmpeq_epi8(bytes, _mm256_min_epu8(bytes, _mm256_set1_epi8(byte)));
+}
+
 KERNEL inline uint32_t bits(__m256i flags)
 {
     return (uint32_t)_mm256_movemask_epi8(flags);
 }
 
+/* Values are short, and each one's start waits for the end of the last: half a vector answers
+ * sooner than a whole one. */
 KERNEL inline const char *find_string_stop(const char *at)
 {
-    for (;; at += 32) {
-        __m256i bytes = load(at);
-        __m256i controls = _mm256_cmpeq_epi8(bytes, _mm256_min_epu8(bytes, _mm256_set1_epi8(0x1F)));
-        uint32_t stops = bits(equal(bytes, '"') | equal(bytes, '\\') | controls);
-        if (G_LIKELY(stops))
-            return at + _tzcnt_u32(stops);
+    for (;; at += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        /* Flipping one bit moves the quote just above the control characters. */
+        __m128i moved = bytes ^ _mm_set1_epi8((char)0x82);
+        __m128i stops = _mm_cmplt_epi8(moved, _mm_set1_epi8(INT8_MIN + 0x21)) |
+                        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
+        uint32_t found = (uint32_t)_mm_movemask_epi8(stops);
+        if (G_LIKELY(found))
+            return at + _tzcnt_u32(found);
     }
 }
 
 KERNEL inline const char *skip_digits(const char *at)
 {
-    for (;; at += 32) {
+    for (;; at += 16) {
         /* Moves the digits to the bottom of the signed range. */
-        __m256i moved = _mm256_add_epi8(load(at), _mm256_set1_epi8(0x80 - '0'));
-        uint32_t others = bits(_mm256_cmpgt_epi8(moved, _mm256_set1_epi8(INT8_MIN + 9)));
-        if (G_LIKELY(others))
-            return at + _tzcnt_u32(others);
+        __m128i moved =
+            _mm_add_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8(0x80 - '0'));
+        uint32_t found =
+            (uint32_t)_mm_movemask_epi8(_mm_cmpgt_epi8(moved, _mm_set1_epi8(INT8_MIN + 9)));
+        if (G_LIKELY(found))
+            return at + _tzcnt_u32(found);
     }
 }
 
@@ -67,6 +80,7 @@ KERNEL inline ByteMasks classify(const char *at)
         .closes = mask_of(low | fold, high | fold, '}'),
         .commas = mask_of(low, high, ','),
         .newlines = mask_of(low, high, '\n'),
+        .spaces = bits(at_most(low, ' ')) | (uint64_t)bits(at_most(high, ' ')) << 32,
     };
 }
 
@@ -78,5 +92,5 @@ KERNEL inline uint64_t running_parity(uint64_t marks)
 
 #include "scan_body.h"
 
-const JsonScanner json_scanner_avx2 = {scan_value, scan_row, search_text};
+const JsonScanner json_scanner_avx2 = {scan_value, scan_row, search_text, compact_text};
 #endif

@@ -67,6 +67,9 @@ INLINE_KERNEL const char *scan_space(JsonScan *scan, const char *at)
     if (!json_is_space(*at))
         return at;
     scan->needs |= JSON_SPACES;
+    /* One space, as Python writes after commas and colons, is the usual amount. */
+    if (G_LIKELY(*at == ' ' && (uint8_t)at[1] > ' '))
+        return at + 1;
     return json_skip_space(at, &scan->lines);
 }
 
@@ -187,14 +190,31 @@ KERNEL const char *scan_label(JsonScan *scan, const char *label, CellRows *rows,
     return at;
 }
 
+/* Rows leave keys out more often than they reorder them, so the keys after the guess are tried
+ * before a look-up. */
+INLINE_KERNEL const KeyGuess *match_guess(const char *at, const KeyGuess *guess)
+{
+    enum { MOST_LEFT_OUT = 4 };
+    for (int left_out = 0; guess->key; left_out++) {
+        if (G_LIKELY(has_label(at, guess)))
+            return guess;
+        if (left_out == MOST_LEFT_OUT || *at == '}')
+            break;
+        guess = &guess->key->next;
+    }
+    return NULL;
+}
+
 KERNEL const char *scan_members(JsonScan *scan, const char *at, CellRows *rows, const char *base)
 {
     KeyGuess *guess = &rows->first;
     for (size_t position = 0;; position++) {
-        CellKey *key = guess->key;
-        if (G_LIKELY(key && has_label(at, guess))) {
-            scan->lines += guess->lines;
-            at = json_skip_space(at + guess->size, &scan->lines);
+        CellKey *key;
+        const KeyGuess *match = match_guess(at, guess);
+        if (G_LIKELY(match)) {
+            key = match->key;
+            scan->lines += match->lines;
+            at = json_skip_space(at + match->size, &scan->lines);
         } else if (*at == '}') {
             return at + 1;
         } else {
@@ -238,6 +258,35 @@ INLINE_KERNEL uint64_t find_escaped(JsonSearch *search, uint64_t backslashes, si
     return escaped;
 }
 
+/* The bytes in strings, with their opening quotes, among the first `size` of a block. */
+INLINE_KERNEL uint64_t find_strings(JsonSearch *search, ByteMasks masks, size_t size)
+{
+    uint64_t present = UINT64_MAX >> (64 - size);
+    uint64_t quotes = masks.quotes & ~find_escaped(search, masks.backslashes & present, size);
+    uint64_t strings = running_parity(quotes & present) ^ -(uint64_t)search->in_string;
+    search->in_string = strings >> 63;
+    return strings;
+}
+
+KERNEL char *compact_text(char *out, const char *at, const char *end)
+{
+    JsonSearch search = {0};
+    while (at < end) {
+        size_t size = MIN((size_t)(end - at), 64);
+        ByteMasks masks = classify(at);
+        uint64_t kept =
+            (~masks.spaces | find_strings(&search, masks, size)) & UINT64_MAX >> (64 - size);
+        for (uint64_t firsts = kept & ~(kept << 1), lasts = kept & ~(kept >> 1); firsts;
+             firsts &= firsts - 1, lasts &= lasts - 1) {
+            int first = __builtin_ctzll(firsts);
+            memcpy(out, at + first, 64);
+            out += __builtin_ctzll(lasts) - first + 1;
+        }
+        at += size;
+    }
+    return out;
+}
+
 /* Goes through one block's brackets and the commas at depth 0. Returns where to stop, or NULL. */
 INLINE_KERNEL const char *search_block(JsonSearch *search, const char *at, ByteMasks masks,
                                        uint64_t ahead)
@@ -270,10 +319,8 @@ KERNEL const char *search_text(JsonSearch *state, const char *at, const char *en
         size_t size = MIN((size_t)(end - at), 64);
         uint64_t present = UINT64_MAX >> (64 - size);
         ByteMasks masks = classify(at);
-        uint64_t quotes = masks.quotes & ~find_escaped(&search, masks.backslashes & present, size);
-        uint64_t strings = running_parity(quotes & present) ^ -(uint64_t)search.in_string;
+        uint64_t strings = find_strings(&search, masks, size);
         uint64_t breaks = masks.newlines & strings & present;
-        search.in_string = strings >> 63;
         stop = search_block(&search, at, masks, ~strings & present & ((breaks & -breaks) - 1));
         if (G_UNLIKELY(breaks) && !stop)
             stop = at + __builtin_ctzll(breaks);

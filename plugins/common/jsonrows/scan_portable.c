@@ -26,6 +26,7 @@ static inline ByteMasks classify(const char *at)
     ByteMasks masks = {0};
     for (size_t i = 0; i < 64; i++) {
         uint64_t bit = UINT64_C(1) << i;
+        masks.spaces |= (uint8_t)at[i] <= ' ' ? bit : 0;
         switch (at[i]) {
         case '"':
             masks.quotes |= bit;
@@ -63,4 +64,4 @@ static inline uint64_t running_parity(uint64_t marks)
 
 #include "scan_body.h"
 
-const JsonScanner json_scanner_portable = {scan_value, scan_row, search_text};
+const JsonScanner json_scanner_portable = {scan_value, scan_row, search_text, compact_text};

@@ -100,7 +100,7 @@ static bool on_text(void *self, WeirText text, bool is_cdata, GError **error)
     Reader *reader = self;
     bool is_significant = outline_text(reader->outline, text);
     if (record_is_open(&reader->record))
-        record_text(&reader->record, text, is_significant, is_cdata);
+        record_text(&reader->record, text, is_cdata);
     else
         reader->text_outside |= is_significant;
     return record_check_size(&reader->record, error);

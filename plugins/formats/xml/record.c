@@ -11,8 +11,9 @@ typedef struct {
     uint32_t end;                  /* the item after its last descendant */
     uint32_t next_same;            /* its next sibling of the same name, or 0 */
     uint32_t text_start, text_end; /* with its descendants' text */
-    uint32_t cdata_start, cdata_end;
-    bool is_repeat, has_text, has_elements, is_nil, keeps_space;
+    /* From its own first text to its last, less white space at the edges that is not in CDATA. */
+    uint32_t own_start, own_end;
+    bool is_repeat, has_elements, is_nil, keeps_space;
 } Item;
 
 static Item *item_at(const Record *record, size_t index)
@@ -69,22 +70,35 @@ void record_open(Record *record, Node *node)
     record->open = item->end - 1;
 }
 
+static void add_text(Item *item, WeirBuffer *texts, WeirText text, bool is_cdata)
+{
+    const char *end = text.data + text.size;
+    const char *first = is_cdata ? text.data : json_skip_space_until(text.data, end);
+    while (!is_cdata && end > first && json_is_space(end[-1]))
+        end--;
+    if (first < end) {
+        if (!item->own_end)
+            item->own_start = (uint32_t)(texts->size + (size_t)(first - text.data));
+        item->own_end = (uint32_t)(texts->size + (size_t)(end - text.data));
+    }
+    weir_buffer_append(texts, text.data, text.size);
+}
+
+static bool has_text(const Item *item)
+{
+    return item->own_end;
+}
+
 void record_attribute(Record *record, Node *node, WeirText value)
 {
     Item *item = add_item(record, node, &record->attribute_text);
-    weir_buffer_append(&record->attribute_text, value.data, value.size);
+    add_text(item, &record->attribute_text, value, false);
     item->text_end = (uint32_t)record->attribute_text.size;
 }
 
-void record_text(Record *record, WeirText text, bool is_significant, bool is_cdata)
+void record_text(Record *record, WeirText text, bool is_cdata)
 {
-    Item *item = item_at(record, record->open);
-    item->has_text |= is_significant;
-    if (is_cdata && !item->cdata_end)
-        item->cdata_start = (uint32_t)record->text.size;
-    weir_buffer_append(&record->text, text.data, text.size);
-    if (is_cdata)
-        item->cdata_end = (uint32_t)record->text.size;
+    add_text(item_at(record, record->open), &record->text, text, is_cdata);
 }
 
 void record_set_nil(Record *record)
@@ -138,12 +152,11 @@ static WeirText item_text(const Record *record, const Item *item)
     const char *base = (item->node->is_attribute ? record->attribute_text : record->text).data;
     const char *start = base + item->text_start, *end = base + item->text_end;
     WeirText whole = {start, (size_t)(end - start)};
-    const char *from =
-        json_skip_space_until(start, item->cdata_end ? base + item->cdata_start : end);
-    const char *to = end;
-    while (to > MAX(from, base + item->cdata_end) && json_is_space(to[-1]))
-        to--;
+    const char *from = has_text(item) ? base + item->own_start : end;
+    const char *to = has_text(item) ? base + item->own_end : end;
     WeirText trimmed = {from, (size_t)(to - from)};
+    if (item->has_elements)
+        return trimmed;
     if (trimmed.size == whole.size || item->keeps_space)
         return whole;
     bool is_layout = memchr(start, '\n', (size_t)(from - start)) ||
@@ -184,14 +197,14 @@ static bool is_leaf(const Record *record, size_t index)
 
 static bool is_null(const Item *item)
 {
-    return item->is_nil && !item->has_text;
+    return item->is_nil && !has_text(item);
 }
 
 /* <tags type="array"> with elements of one name, as weir's writer and Rails mark a list. */
 static bool is_marked_list(const Record *record, size_t index)
 {
     const Item *item = item_at(record, index), *marker = item + 1;
-    if (item->has_text || !marker->node->is_attribute || !g_str_equal(marker->node->name, "type") ||
+    if (has_text(item) || !marker->node->is_attribute || !g_str_equal(marker->node->name, "type") ||
         !text_is(item_text(record, marker), "array"))
         return false;
     for (size_t child = index + 2; child < item->end; child = item_at(record, child)->end)
@@ -235,7 +248,7 @@ static void append_object(Record *record, size_t index)
         weir_buffer_append_string(json, ":");
         append_member(record, child);
     }
-    if (item->has_text) {
+    if (has_text(item)) {
         weir_buffer_append_string(json, ",\"#text\":");
         append_scalar(json, item_text(record, item));
     }
@@ -286,7 +299,7 @@ bool record_add_cells(Record *record, CellRows *rows, GError **error)
     for (size_t child = 1; child < row->end; child = item_at(record, child)->end)
         if (!item_at(record, child)->is_repeat)
             add_cell(rows, item_at(record, child)->node->name, member_cell(record, child, rows));
-    if (row->has_text)
+    if (has_text(row))
         add_cell(rows, "value", cell_rows_copy(rows, WEIR_CELL_QUOTED, item_text(record, row)));
     return record->json.size <= LARGEST_RECORD || fail_as_too_large(error);
 }

@@ -18,7 +18,7 @@ void record_clear(Record *record);
 /* The first element opened is the row. */
 void record_open(Record *record, Node *node);
 void record_attribute(Record *record, Node *node, WeirText value);
-void record_text(Record *record, WeirText text, bool is_significant, bool is_cdata);
+void record_text(Record *record, WeirText text, bool is_cdata);
 /* For xsi:nil="true" and xml:space="preserve" on the open element. */
 void record_set_nil(Record *record);
 void record_keep_space(Record *record);
