@@ -3,6 +3,7 @@ modules += {
   'sources': files(
     'format.c',
     'plugin.c',
+    'encoding/alp.c',
     'encoding/bits.c',
     'encoding/delta.c',
     'encoding/hybrid.c',

@@ -168,6 +168,23 @@ static bool read_stream_split(ValueDecoder *decoder, WeirColumn *column, size_t 
     return leaf_append(decoder->leaf, column, joined, count, error);
 }
 
+/* The decoder's bytes are what is left of the last vector. */
+static bool read_alp(ValueDecoder *decoder, WeirColumn *column, size_t count, WeirError **error)
+{
+    size_t width = decoder->leaf->width;
+    for (size_t step; count; count -= step) {
+        if (!cursor_left(&decoder->bytes)) {
+            if (!alp_read_vector(&decoder->vectors, width, &decoder->scratch))
+                return fail_values(error);
+            decoder->bytes = cursor_over(decoder->scratch.data, decoder->scratch.size);
+        }
+        step = MIN(count, cursor_left(&decoder->bytes) / width);
+        if (!read_plain(decoder, column, step, error))
+            return false;
+    }
+    return true;
+}
+
 bool values_read(ValueDecoder *decoder, WeirColumn *column, size_t count, WeirError **error)
 {
     if (!count)
@@ -184,6 +201,8 @@ bool values_read(ValueDecoder *decoder, WeirColumn *column, size_t count, WeirEr
         return read_delta_bytes(decoder, column, count, error);
     case ENCODING_STREAM_SPLIT:
         return read_stream_split(decoder, column, count, error);
+    case ENCODING_ALP:
+        return read_alp(decoder, column, count, error);
     default:
         return read_plain(decoder, column, count, error);
     }
@@ -225,6 +244,8 @@ static bool suits(int64_t encoding, Physical physical)
         return physical >= PHYSICAL_BYTES;
     case ENCODING_STREAM_SPLIT:
         return physical != PHYSICAL_BOOLEAN && physical != PHYSICAL_BYTES;
+    case ENCODING_ALP:
+        return physical == PHYSICAL_FLOAT || physical == PHYSICAL_DOUBLE;
     default:
         return false;
     }
@@ -250,6 +271,9 @@ static bool start_encoding(ValueDecoder *decoder, size_t most)
                start_lengths(decoder, &decoder->numbers, most, &(size_t){0});
     case ENCODING_STREAM_SPLIT:
         return cursor_left(&bytes) % decoder->leaf->width == 0;
+    case ENCODING_ALP:
+        decoder->bytes = cursor_over(NULL, 0);
+        return alp_start(&decoder->vectors, bytes);
     default:
         return true;
     }

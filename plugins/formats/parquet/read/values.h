@@ -2,6 +2,7 @@
 #ifndef PARQUET_VALUES_H
 #define PARQUET_VALUES_H
 
+#include "../encoding/alp.h"
 #include "../encoding/delta.h"
 #include "../encoding/hybrid.h"
 #include "leaf.h"
@@ -22,6 +23,7 @@ typedef struct {
     HybridDecoder runs;
     DeltaDecoder numbers; /* integers, or the lengths of byte arrays */
     DeltaDecoder prefixes;
+    AlpDecoder vectors;
     WeirBuffer scratch;
 } ValueDecoder;
 
