@@ -2,6 +2,10 @@
 unit_tests = {
   'arrow': [],
   'json_rows': [common_jsonrows],
+  'blocks': [
+    blocks['snappy'], blocks['deflate'], blocks['zstd'], blocks['brotli'], blocks['lz4'],
+    blocks['bzip2'], blocks['xz'],
+  ],
 }
 
 foreach name, needs : unit_tests

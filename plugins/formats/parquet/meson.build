@@ -19,7 +19,6 @@ modules += {
     'read/pruning.c',
     'read/reader.c',
     'read/row_group.c',
-    'read/text_check.c',
     'read/tree.c',
     'read/values.c',
     'write/chunk_writer.c',

@@ -27,15 +27,12 @@ static void take_hints(void *self, const WeirHints *hints)
 {
     Reader *reader = self;
     Scan *scan = &reader->scan;
-    g_autofree WeirField *fields = g_new(WeirField, reader->schema->count);
-    size_t count = 0;
-    for (size_t i = 0; i < reader->schema->count; i++)
-        if (weir_hints_want(hints, reader->schema->fields[i].name)) {
-            scan->nodes[count] = &scan->tree.root.children[i];
-            fields[count++] = reader->schema->fields[i];
-        }
     weir_schema_unref(scan->schema);
-    scan->schema = weir_schema_new(fields, count);
+    scan->schema = weir_hints_select(hints, reader->schema);
+    for (size_t i = 0; i < scan->schema->count; i++) {
+        ptrdiff_t index = weir_schema_find(reader->schema, scan->schema->fields[i].name);
+        scan->nodes[i] = &scan->tree.root.children[index];
+    }
     reader->hints = hints;
 }
 

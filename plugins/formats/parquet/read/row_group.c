@@ -1,7 +1,6 @@
 #include "row_group.h"
 
 #include "assembly.h"
-#include "text_check.h"
 
 #define BATCH_BYTES ((size_t)256 << 10)
 #define FEWEST_ROWS 256
@@ -154,7 +153,7 @@ static WeirBatch *take_batch(RowGroupReader *group, size_t rows)
     size_t fitting = BATCH_BYTES / (bytes / rows + 1);
     group->batch_rows = CLAMP(fitting / FEWEST_ROWS * FEWEST_ROWS, FEWEST_ROWS, MOST_ROWS);
     if (mend)
-        batch_mend_text(&batch);
+        weir_batch_mend_text(&batch);
     return batch;
 }
 
