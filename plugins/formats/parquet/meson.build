@@ -7,6 +7,7 @@ modules += {
     'encoding/bits.c',
     'encoding/delta.c',
     'encoding/hybrid.c',
+    'encoding/snappy_doubles.c',
     'encoding/thrift.c',
     'read/assembly.c',
     'read/chunk_reader.c',

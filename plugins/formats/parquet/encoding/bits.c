@@ -6,8 +6,8 @@
 #define EIGHT_WIDTHS(CASE, from)                                                                   \
     CASE((from) + 1)                                                                               \
     CASE((from) + 2)                                                                               \
-    CASE((from) + 3) CASE((from) + 4) CASE((from) + 5) CASE((from) + 6) CASE((from) + 7)           \
-        CASE((from) + 8)
+    CASE((from) + 3)                                                                               \
+    CASE((from) + 4) CASE((from) + 5) CASE((from) + 6) CASE((from) + 7) CASE((from) + 8)
 #define EACH_WIDTH(CASE)                                                                           \
     EIGHT_WIDTHS(CASE, 0) EIGHT_WIDTHS(CASE, 8) EIGHT_WIDTHS(CASE, 16) EIGHT_WIDTHS(CASE, 24)
 

@@ -2,6 +2,7 @@
 
 #include "../encoding/delta.h"
 #include "../encoding/hybrid.h"
+#include "../encoding/snappy_doubles.h"
 #include "statistics.h"
 
 /* A reader holds a page of every column at once, so pages stay small. */
@@ -140,6 +141,14 @@ static void append_levels(WeirBuffer *out, const WeirBuffer *levels, uint32_t hi
     store32(out->data + start, (uint32_t)(out->size - start - 4));
 }
 
+static const BlockCodec *page_codec(const Chunk *chunk, int type)
+{
+    bool doubles = chunk->leaf->physical == PHYSICAL_DOUBLE &&
+                   (type == PAGE_DICTIONARY || chunk->note.encoding == ENCODING_PLAIN);
+    Codec codec = chunk->writer->codec;
+    return doubles && codec == CODEC_SNAPPY ? &snappy_doubles : codec_blocks(codec);
+}
+
 /* Compresses and appends the writer's page. */
 static bool finish_page(Chunk *chunk, int type, size_t count, WeirError **error)
 {
@@ -147,7 +156,7 @@ static bool finish_page(Chunk *chunk, int type, size_t count, WeirError **error)
     const WeirBuffer *stored = &writer->page;
     if (writer->codec != CODEC_NONE) {
         writer->scratch.size = 0;
-        if (!block_compress(codec_blocks(writer->codec), (WeirText){stored->data, stored->size},
+        if (!block_compress(page_codec(chunk, type), (WeirText){stored->data, stored->size},
                             &writer->scratch, error))
             return false;
         stored = &writer->scratch;
