@@ -63,6 +63,9 @@ static bool next_page(ChunkReader *reader, WeirError **error)
     if (page.type == PAGE_DICTIONARY) {
         if (page.encoding != ENCODING_PLAIN && page.encoding != ENCODING_PLAIN_DICTIONARY)
             return fail_damaged(error, "a dictionary has an unknown encoding");
+        /* The pages of indices that follow need a far smaller buffer. */
+        g_auto(WeirBuffer) body = reader->pages.body;
+        reader->pages.body = (WeirBuffer){0};
         return values_read_dictionary(&reader->decoder, page.values, count, error);
     }
     if (page.value_count > reader->left)
