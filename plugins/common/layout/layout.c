@@ -133,13 +133,13 @@ static size_t find_start(const Table *table, WeirSwitch header)
     return start;
 }
 
-Layout layout_detect(const Sample *sample, WeirSwitch header)
+Layout layout_detect(const Sample *sample, WeirSwitch header, bool pinned)
 {
     Table table = measure(sample);
     Layout layout = {.first = table.top, .header = header != WEIR_OFF};
     if (header == WEIR_OFF || table.top == sample->length)
         return layout;
-    if (table.width > 1)
+    if (table.width > 1 && !pinned)
         layout.first = find_start(&table, header);
     for (size_t row = table.top; row < layout.first; row++)
         layout.titles += !is_blank(&table, row);

@@ -14,9 +14,9 @@ typedef struct {
     bool unsure; /* a person could not tell whether there is a header */
 } Layout;
 
-/* `header` is what the user said. With WEIR_OFF the table starts at the first row that is not
- * blank. `first` is the sample's length if all of it is blank. */
-Layout layout_detect(const Sample *sample, WeirSwitch header);
+/* `header` is what the user said. If that is WEIR_OFF, or the start is `pinned`, the table starts
+ * at the first row that is not blank. `first` is the sample's length if all of it is blank. */
+Layout layout_detect(const Sample *sample, WeirSwitch header, bool pinned);
 
 /* Fails if the layout is unsure; otherwise tells the core of it. `number` is the line or row at
  * which the table starts. */

@@ -34,19 +34,20 @@ static WeirCut cut_records(const Table *table, WeirText text, bool whole)
     return cut;
 }
 
-/* Where the last `skip_footer` records that are not blank begin. */
-static size_t footer_start(const Table *table, WeirText text)
+size_t cutter_footer_start(const Dialect *dialect, int64_t rows, WeirText text)
 {
+    if (!rows)
+        return text.size;
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
     for (size_t at = 0; at < text.size;) {
-        Record record = record_scan(&table->dialect, text, at, NULL);
-        if (record.count && !record_is_blank(&table->dialect, text, at, &record))
+        Record record = record_scan(dialect, text, at, NULL);
+        if (record.count && !record_is_blank(dialect, text, at, &record))
             g_array_append_val(starts, at);
         at = record.end;
     }
-    if (starts->len < (uint64_t)table->skip_footer)
+    if (starts->len < (uint64_t)rows)
         return 0;
-    return g_array_index(starts, size_t, starts->len - (size_t)table->skip_footer);
+    return g_array_index(starts, size_t, starts->len - (size_t)rows);
 }
 
 /* Where the closing run of rows that hold only delimiters begins. */
@@ -71,8 +72,7 @@ static size_t padding_start(const Table *table, WeirText text)
 
 static size_t data_size(const Table *table, WeirText text)
 {
-    if (table->skip_footer)
-        text.size = footer_start(table, text);
+    text.size = cutter_footer_start(&table->dialect, table->skip_footer, text);
     return padding_start(table, text);
 }
 
@@ -89,8 +89,7 @@ WeirCut cutter_cut(void *data, WeirText text, bool last)
 
 size_t cutter_trim_end(const Table *table, WeirText text, int64_t *padding_rows)
 {
-    if (table->skip_footer)
-        text.size = footer_start(table, text);
+    text.size = cutter_footer_start(&table->dialect, table->skip_footer, text);
     size_t size = padding_start(table, text);
     *padding_rows = cut_records(table, (WeirText){text.data + size, text.size - size}, true).rows;
     /* Spreadsheets leave runs of such rows. One alone is more likely a row of NULLs. */

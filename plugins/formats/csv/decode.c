@@ -167,6 +167,11 @@ static char *describe_fault(const Table *table, const Record *record, const Fiel
     if (record->misquoted)
         return g_strdup("a quoted field has a quote that is neither doubled nor at its end; "
                         "see --escape and --quote");
+    if (record->misaligned)
+        return g_strdup("a value runs across the gap between two columns; see --widths");
+    if (table->dialect.gaps && record->count > width)
+        return g_strdup(
+            "the line goes on past the last of --widths; end them with * to take the rest");
     if (record->count < width && !table->pad_rows)
         return g_strdup_printf("expected %zu fields, found %zu; --pad-rows fills short rows with "
                                "NULLs, and --skip-footer leaves out closing notes",

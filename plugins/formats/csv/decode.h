@@ -3,7 +3,11 @@
 
 #include "table.h"
 
-#include <layout/selection.h>
+/* The columns that the run needs. */
+typedef struct {
+    WeirSchema *schema;
+    size_t *positions; /* of each in a record */
+} Selection;
 
 /* What is left of a loaded chunk. */
 typedef struct {

@@ -59,6 +59,8 @@ bool dialect_check(const Dialect *dialect, GError **error)
 
 void dialect_report(const Dialect *dialect, WeirContext *context)
 {
+    if (dialect->gaps)
+        return;
     g_autofree char *delimiter = g_strndup(dialect->delimiter.data, dialect->delimiter.size);
     weir_detected(context, "delimiter", strcmp(delimiter, "\t") ? delimiter : "tab");
     char quote[] = {(char)dialect->quote, '\0'}, escape[] = {(char)dialect->escape, '\0'};

@@ -6,6 +6,11 @@
 
 enum { NO_CHARACTER = -1 };
 
+/* In fixed-width text, where one field may end and the next begin, in characters from 0. */
+typedef struct {
+    size_t from, to;
+} Gap;
+
 typedef struct {
     WeirText delimiter;
     int quote;        /* a byte, or NO_CHARACTER */
@@ -14,6 +19,9 @@ typedef struct {
     bool trim;        /* spaces around a field are not part of it */
     /* Where runs of spaces separate fields: the field, from 1, that takes the rest of the line. */
     size_t last_field;
+    /* Fixed-width text has these, and a space for its delimiter. */
+    const GArray *gaps;
+    bool closed; /* the last gap is the end of the last field, which otherwise takes the rest */
     /* Set by dialect_prepare(). */
     bool spaced;
     bool stops[256]; /* bytes that may end a field that has no quotes */

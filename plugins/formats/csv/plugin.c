@@ -52,4 +52,14 @@ static const WeirPlugin tsv = {
     .writer = &tsv_writer,
 };
 
-WEIR_MODULE(&csv, &tsv)
+static const WeirPlugin fixed_width = {
+    .size = sizeof(WeirPlugin),
+    .name = "fixed",
+    .aliases = "fwf|fixed-width|fixed_width",
+    .summary = "Text with each field at a fixed place in its line",
+    .flags = WEIR_FORMAT_TEXT_TABLE,
+    .suffixes = "fwf|prn",
+    .reader = &fixed_width_reader,
+};
+
+WEIR_MODULE(&csv, &tsv, &fixed_width)

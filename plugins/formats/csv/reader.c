@@ -15,7 +15,26 @@ typedef struct {
     bool loaded;
 } Split;
 
-static const WeirOption options[] = {
+static const WeirOption line_options[] = {
+    {.name = "comment",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, comment),
+     .help = "Leave out lines that start with this text"},
+    {.type = WEIR_OPTION_GROUP, .offset = offsetof(ReaderConfig, layout), .group = layout_options},
+    {0},
+};
+
+static const WeirOption fixed_width_options[] = {
+    {.name = "widths",
+     .type = WEIR_OPTION_NAMES,
+     .offset = offsetof(ReaderConfig, widths),
+     .help = "Characters in each field, such as 8,20,6; a closing * takes the rest (default: "
+             "detected)"},
+    {.type = WEIR_OPTION_GROUP, .group = line_options},
+    {0},
+};
+
+static const WeirOption delimited_options[] = {
     {.name = "delimiter",
      .type = WEIR_OPTION_TEXT,
      .offset = offsetof(ReaderConfig, delimiter),
@@ -31,10 +50,6 @@ static const WeirOption options[] = {
      .type = WEIR_OPTION_TEXT,
      .offset = offsetof(ReaderConfig, escape),
      .help = "Character that makes the next quote or delimiter text, or none (default: detected)"},
-    {.name = "comment",
-     .type = WEIR_OPTION_TEXT,
-     .offset = offsetof(ReaderConfig, comment),
-     .help = "Leave out lines that start with this text"},
     {.name = "trim",
      .type = WEIR_OPTION_SWITCH,
      .offset = offsetof(ReaderConfig, trim),
@@ -47,15 +62,32 @@ static const WeirOption options[] = {
      .type = WEIR_OPTION_BOOL,
      .offset = offsetof(ReaderConfig, keep_blank_rows),
      .help = "Keep a closing run of rows that hold only delimiters, as rows of NULLs"},
-    {.type = WEIR_OPTION_GROUP, .offset = offsetof(ReaderConfig, layout), .group = layout_options},
+    {.type = WEIR_OPTION_GROUP, .group = line_options},
     {0},
 };
+
+static void selection_clear(Selection *selection)
+{
+    weir_schema_unref(selection->schema);
+    g_free(selection->positions);
+}
+
+/* Takes over the schema. */
+static void select_columns(Reader *reader, WeirSchema *schema)
+{
+    selection_clear(&reader->selection);
+    reader->selection = (Selection){schema, g_new(size_t, schema->count)};
+    for (size_t i = 0; i < schema->count; i++)
+        reader->selection.positions[i] =
+            (size_t)weir_schema_find(reader->table.schema, schema->fields[i].name);
+}
 
 static void close_reader(void *self)
 {
     Reader *reader = self;
     g_clear_pointer(&reader->chunker, weir_chunker_free);
     weir_schema_unref(reader->table.schema);
+    g_clear_pointer(&reader->table.gaps, g_array_unref);
     selection_clear(&reader->selection);
     g_free(reader);
 }
@@ -71,7 +103,7 @@ static void *open_reader(const WeirSourceRequest *request, const char *usual, We
         close_reader(reader);
         return NULL;
     }
-    selection_set(&reader->selection, reader->table.schema, NULL);
+    select_columns(reader, weir_schema_ref(reader->table.schema));
     return reader;
 }
 
@@ -85,6 +117,11 @@ static void *open_tsv(const WeirSourceRequest *request, WeirError **error)
     return open_reader(request, "\t", error);
 }
 
+static void *open_fixed_width(const WeirSourceRequest *request, WeirError **error)
+{
+    return open_reader(request, " ", error);
+}
+
 static const WeirSchema *get_schema(void *self)
 {
     const Reader *reader = self;
@@ -94,7 +131,7 @@ static const WeirSchema *get_schema(void *self)
 static void hint(void *self, const WeirHints *hints)
 {
     Reader *reader = self;
-    selection_set(&reader->selection, reader->table.schema, hints);
+    select_columns(reader, weir_hints_select(hints, reader->table.schema));
 }
 
 static WeirStep next_split(void *self, void **result, WeirError **error)
@@ -148,12 +185,13 @@ static void free_split(void *self G_GNUC_UNUSED, void *data)
     g_free(split);
 }
 
-#define READER(opener)                                                                             \
+#define READER(opener, table)                                                                      \
     {                                                                                              \
-        .size = sizeof(WeirSourceClass), .options = options, .config_size = sizeof(ReaderConfig),  \
+        .size = sizeof(WeirSourceClass), .options = (table), .config_size = sizeof(ReaderConfig),  \
         .open = (opener), .schema = get_schema, .hint = hint, .next_split = next_split,            \
         .read = read_split, .free_split = free_split, .close = close_reader                        \
     }
 
-const WeirSourceClass csv_reader = READER(open_csv);
-const WeirSourceClass tsv_reader = READER(open_tsv);
+const WeirSourceClass csv_reader = READER(open_csv, delimited_options);
+const WeirSourceClass tsv_reader = READER(open_tsv, delimited_options);
+const WeirSourceClass fixed_width_reader = READER(open_fixed_width, fixed_width_options);

@@ -1,5 +1,7 @@
 #include "record.h"
 
+#include "gaps.h"
+
 #include <string.h>
 
 typedef struct {
@@ -164,17 +166,50 @@ static inline Field scan_field(Scanner *scanner)
     return field;
 }
 
+static inline void add_field(Scanner *scanner, Field field, WeirBuffer *fields)
+{
+    if (fields && scanner->record.count <= WEIR_MAX_COLUMNS) {
+        if (fields->capacity - fields->size < sizeof field)
+            weir_buffer_reserve(fields, sizeof field);
+        ((Field *)fields->data)[scanner->record.count] = field;
+        fields->size += sizeof field;
+    }
+    scanner->record.count++;
+}
+
+static void add_trimmed(Scanner *scanner, size_t start, size_t end, WeirBuffer *fields)
+{
+    Field field = {(uint32_t)start, (uint32_t)end};
+    drop_trailing_spaces(scanner, &field);
+    while (field.start < field.end && scanner->data[field.start] == ' ')
+        field.start++;
+    add_field(scanner, field, fields);
+}
+
+static void scan_fixed_fields(Scanner *scanner, WeirBuffer *fields)
+{
+    size_t start = scanner->at;
+    skip_line(scanner);
+    FixedLine line = {{(const char *)scanner->data + start, scanner->at - start}};
+    if (gaps_line_is_rule(line.text))
+        return;
+    const GArray *gaps = scanner->dialect->gaps;
+    size_t from = 0;
+    bool blank = past_spaces(scanner, start) == scanner->at;
+    for (size_t i = 0; fields && !blank && i < gaps->len; i++) {
+        size_t cut = gaps_cut(&line, g_array_index(gaps, Gap, i));
+        add_trimmed(scanner, start + from, start + cut, fields);
+        from = cut;
+    }
+    if (!scanner->dialect->closed || blank || past_spaces(scanner, start + from) < scanner->at)
+        add_trimmed(scanner, start + from, scanner->at, fields);
+    scanner->record.misaligned = line.misaligned;
+}
+
 static void scan_fields(Scanner *scanner, WeirBuffer *fields)
 {
     for (;;) {
-        Field field = scan_field(scanner);
-        if (fields && scanner->record.count <= WEIR_MAX_COLUMNS) {
-            if (fields->capacity - fields->size < sizeof field)
-                weir_buffer_reserve(fields, sizeof field);
-            ((Field *)fields->data)[scanner->record.count] = field;
-            fields->size += sizeof field;
-        }
-        scanner->record.count++;
+        add_field(scanner, scan_field(scanner), fields);
         if (at_line_end(scanner, scanner->at))
             return;
         if (!scanner->dialect->spaced)
@@ -189,6 +224,8 @@ Record record_scan(const Dialect *dialect, WeirText text, size_t start, WeirBuff
         fields->size = 0;
     if (dialect->comment.size && looks_at(&scanner, start, dialect->comment))
         skip_line(&scanner);
+    else if (dialect->gaps)
+        scan_fixed_fields(&scanner, fields);
     else
         scan_fields(&scanner, fields);
     Record record = scanner.record;

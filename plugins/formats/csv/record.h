@@ -11,7 +11,7 @@
 
 #define UNCLOSED_QUOTE                                                                             \
     "line %" PRId64 ": a quote opens here and is never closed; if quotes are plain text in this "  \
-                    "file, use --quote none"
+    "file, use --quote none"
 
 typedef struct {
     uint32_t start, end; /* inside its quotes, if it has them */
@@ -21,17 +21,18 @@ typedef struct {
 
 typedef struct {
     size_t end;      /* past its line end */
-    size_t count;    /* of its fields; 0 for a comment */
+    size_t count;    /* of its fields; 0 for a comment or a rule */
     int64_t lines;   /* that it ends */
     bool ended;      /* by a line end, and one that more text cannot make longer */
     bool empty;      /* not one byte before the line end */
     bool misquoted;  /* a quote inside a quoted field is neither doubled nor escaped */
+    bool misaligned; /* in fixed-width text, a value runs across a gap */
     bool unclosed;   /* the text ends inside quotes... */
     int64_t opening; /* ...that opened after this many of its lines */
 } Record;
 
 /* Reads the record at `start`. If `fields` is not NULL, it replaces its contents with an array of
- * Field, which stops growing past WEIR_MAX_COLUMNS. */
+ * Field, which stops growing past WEIR_MAX_COLUMNS. Otherwise fixed-width fields go uncounted. */
 Record record_scan(const Dialect *dialect, WeirText text, size_t start, WeirBuffer *fields);
 /* Whether it holds nothing but spaces and delimiters. */
 bool record_is_blank(const Dialect *dialect, WeirText text, size_t start, const Record *record);

@@ -2,9 +2,9 @@
 
 #if HAVE_SCAN_AVX2
 #include <immintrin.h>
+#include <weir/cpu.h>
 
-#define VECTOR __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
-#define INLINE VECTOR static inline __attribute__((always_inline))
+#define INLINE WEIR_AVX2 static inline __attribute__((always_inline))
 
 enum { BLOCK = 64, STRETCH = 64 * BLOCK };
 
@@ -88,7 +88,7 @@ static uint64_t quoting_mask(const Dialect *dialect)
     return dialect->quote == NO_CHARACTER ? 0 : UINT64_MAX;
 }
 
-VECTOR WeirCut scan_cut_avx2(const Dialect *dialect, WeirText text, bool empty_rows)
+WEIR_AVX2 WeirCut scan_cut_avx2(const Dialect *dialect, WeirText text, bool empty_rows)
 {
     char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
     uint64_t quoting = quoting_mask(dialect), skip_empty = empty_rows ? 0 : UINT64_MAX;
@@ -158,7 +158,7 @@ static void set_end(WeirBuffer *buffer, const uint32_t *end)
     buffer->size = (size_t)((const char *)end - buffer->data);
 }
 
-VECTOR bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex *index)
+WEIR_AVX2 bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex *index)
 {
     char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
     uint64_t quoting = quoting_mask(dialect), trailing = 0;
@@ -195,7 +195,7 @@ VECTOR bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex *i
     return true;
 }
 
-VECTOR void scan_special_avx2(const Dialect *dialect, WeirText text, uint64_t *bits)
+WEIR_AVX2 void scan_special_avx2(const Dialect *dialect, WeirText text, uint64_t *bits)
 {
     char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
     uint64_t quoting = quoting_mask(dialect);

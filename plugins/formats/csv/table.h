@@ -5,6 +5,7 @@
 
 typedef struct {
     Dialect dialect;
+    GArray *gaps; /* that the dialect refers to, or NULL */
     WeirSchema *schema;
     bool trailing_delimiter; /* rows may have one more field than the schema, if it is empty */
     bool pad_rows;           /* rows may have fewer fields */
