@@ -1,0 +1,5 @@
+#pragma once
+
+#include <weir/sink.h>
+
+extern const WeirWriterClass xlsx_writer;
