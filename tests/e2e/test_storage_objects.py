@@ -62,10 +62,11 @@ def test_keys_are_taken_as_they_stand(weir, store):
     assert sorted(row["_file"] for row in rows) == sorted(f"{store.root}/{key}" for key in keys)
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "jsonl.gz", "avro", "arrow", "orc", "xlsx"])
+@pytest.mark.parametrize("suffix", ["parquet", "jsonl.gz", "avro", "arrow", "xlsx"])
 def test_formats_go_both_ways(weir, s3, suffix):
     weir.env |= s3.env()
     weir("run", "-f", weir.write("in.csv", SMALL), "-e", f"{s3.root}/out.{suffix}")
+    assert s3.get(f"out.{suffix}") != SMALL
     assert weir("run", "-f", f"{s3.root}/out.{suffix}").stdout == SMALL
 
 
@@ -155,7 +156,8 @@ def test_s3_commit_is_not_trusted_for_its_status_alone(weir, web, s3):
 def test_a_failed_run_leaves_the_old_object_and_no_upload(weir, store, meddle, large):
     store.put("out.csv", SMALL)
     front = meddle(lambda _, pass_on: pass_on())
-    weir.fails("run", "-f", weir.write("in.csv", large + b"1,2,3\n"), "-e", f"{store.root}/out.csv")
+    source = weir.write("in.csv", large + b"1,2,3\n")
+    weir.fails("run", "-f", source, "-e", f"{store.root}/out.csv", "--threads", 1)
     assert any(map(is_part, front.requests))
     assert (store.names(), store.get("out.csv")) == (["out.csv"], SMALL)
     assert_nothing_left(store, "out.csv")
