@@ -5,7 +5,8 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from services import azurite, gcs as google, minio
+from services import azurite, minio
+from services import gcs as google
 from services.process import certificate, free_port
 from services.web import Reply, json_reply, send
 
@@ -81,7 +82,9 @@ def test_aws_credential_process_is_run(aws, weir):
 
 def test_aws_roles_are_assumed_from_a_source_profile(aws, weir):
     role = "role_arn = arn:aws:iam::1:role/loader\nsource_profile"
-    weir.write(".aws/config", f"[default]\n{role}=base\n[profile base]\n{KEYS}[profile o]\n{role}=o")
+    weir.write(
+        ".aws/config", f"[default]\n{role}=base\n[profile base]\n{KEYS}[profile o]\n{role}=o"
+    )
     assert "role/loader, assumed with the credentials of the AWS profile base" in aws.works()
     assert "source_profile" in aws.fails(AWS_PROFILE="o")
 
@@ -89,10 +92,16 @@ def test_aws_roles_are_assumed_from_a_source_profile(aws, weir):
 def test_aws_web_identity_is_exchanged_at_sts(aws, weir, web):
     fields = "".join(f"<{k}>{v}</{k}>" for k, v in aws.store.temporary_credentials().items())
     root = "AssumeRoleWithWebIdentityResponse"
-    sts = web(lambda _: Reply(200, f"<{root}><Credentials>{fields}</Credentials></{root}>".encode()))
+    sts = web(
+        lambda _: Reply(200, f"<{root}><Credentials>{fields}</Credentials></{root}>".encode())
+    )
     token = str(weir.write("token", "eyJ.a+b\n"))
     aws.works(AWS_ENDPOINT_URL_STS=sts.url, AWS_ROLE_ARN="arn:r", AWS_WEB_IDENTITY_TOKEN_FILE=token)
-    asked = {"Action": "AssumeRoleWithWebIdentity", "RoleArn": "arn:r", "WebIdentityToken": "eyJ.a+b"}
+    asked = {
+        "Action": "AssumeRoleWithWebIdentity",
+        "RoleArn": "arn:r",
+        "WebIdentityToken": "eyJ.a+b",
+    }
     assert asked.items() <= sts.requests[0].form.items()
 
 
@@ -125,7 +134,9 @@ def test_aws_instance_roles_are_used_unless_turned_off(aws, web):
 
     def answer(request):
         if (request.method, request.path) == ("PUT", "/latest/api/token"):
-            return Reply(200 if "x-aws-ec2-metadata-token-ttl-seconds" in request.headers else 400, b"t")
+            return Reply(
+                200 if "x-aws-ec2-metadata-token-ttl-seconds" in request.headers else 400, b"t"
+            )
         if request.headers.get("x-aws-ec2-metadata-token") != "t":
             return Reply(401)
         return {roles: Reply(200, b"loader"), roles + "loader": role}[request.path]
@@ -211,7 +222,9 @@ def blob(weir, azure, web):
 def test_azure_takes_an_account_key(blob):
     blob.command[2] = blob.command[2].replace("az:", "azure:")
     blob.works(AZURE_STORAGE_KEY=azurite.KEY)
-    assert "weir used the account key in AZURE_STORAGE_KEY" in blob.fails(AZURE_STORAGE_KEY="d3Jvbmc=")
+    assert "weir used the account key in AZURE_STORAGE_KEY" in blob.fails(
+        AZURE_STORAGE_KEY="d3Jvbmc="
+    )
 
 
 def test_azure_takes_a_shared_access_signature(blob, weir):
@@ -245,7 +258,10 @@ def test_azure_uses_a_managed_identity_unless_turned_off(blob, web, hosted):
     blob.program("az", "echo \"Please run 'az login'\" >&2; exit 1")
     blob.weir.env["AZURE_POD_IDENTITY_AUTHORITY_HOST"] = metadata.url
     if hosted:
-        blob.weir.env |= {"IDENTITY_ENDPOINT": f"{metadata.url}/msi", "IDENTITY_HEADER": "guard-value"}
+        blob.weir.env |= {
+            "IDENTITY_ENDPOINT": f"{metadata.url}/msi",
+            "IDENTITY_HEADER": "guard-value",
+        }
     assert "no credentials, as none were found" in blob.fails()
     assert not metadata.requests
     blob.works(WEIR_AZURE_METADATA_DISABLED="false")
@@ -253,9 +269,19 @@ def test_azure_uses_a_managed_identity_unless_turned_off(blob, web, hosted):
 
 def test_azure_logs_a_service_principal_in(blob, weir, web):
     authority = web(lambda _: json_reply({"access_token": TOKEN, "expires_in": 3599}))
-    env = {"AZURE_AUTHORITY_HOST": authority.url, "AZURE_TENANT_ID": "ten", "AZURE_CLIENT_ID": "app"}
+    env = {
+        "AZURE_AUTHORITY_HOST": authority.url,
+        "AZURE_TENANT_ID": "ten",
+        "AZURE_CLIENT_ID": "app",
+    }
     blob.works(**env, AZURE_CLIENT_SECRET="se~cret+")
     blob.works(**env, AZURE_FEDERATED_TOKEN_FILE=str(weir.write("token", "eyJ.pod\n")))
     by_secret, by_token = authority.requests
-    assert (by_secret.path, by_secret.form["scope"]) == ("/ten/oauth2/v2.0/token", f"{RESOURCE}.default")
-    assert (by_secret.form["client_secret"], by_token.form["client_assertion"]) == ("se~cret+", "eyJ.pod")
+    assert (by_secret.path, by_secret.form["scope"]) == (
+        "/ten/oauth2/v2.0/token",
+        f"{RESOURCE}.default",
+    )
+    assert (by_secret.form["client_secret"], by_token.form["client_assertion"]) == (
+        "se~cret+",
+        "eyJ.pod",
+    )

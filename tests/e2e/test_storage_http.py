@@ -80,7 +80,9 @@ def test_a_busy_server_is_asked_again_no_sooner_than_it_says(weir, web):
 
     def answer(request):
         times.append(time.monotonic())
-        return [Reply(503), Reply(429, b"", {"retry-after": "1"}), Reply(200, SMALL)][len(times) - 1]
+        return [Reply(503), Reply(429, b"", {"retry-after": "1"}), Reply(200, SMALL)][
+            len(times) - 1
+        ]
 
     assert weir.rows("-f", f"{web(answer).url}/data.csv") == ROWS
     assert times[2] >= times[1] + 1
@@ -106,7 +108,9 @@ def test_a_silent_server_times_out_or_is_interrupted(weir, web):
         assert asked.wait(60)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
-    assert "timed out" in weir.fails("run", "-f", url, "--http-timeout", "100ms", "--http-retries", 0)
+    assert "timed out" in weir.fails(
+        "run", "-f", url, "--http-timeout", "100ms", "--http-retries", 0
+    )
     over.set()
 
 
@@ -141,7 +145,9 @@ def test_a_file_replaced_in_mid_read_is_an_error(weir, web, heeds_conditions):
 
 def test_a_range_other_than_the_one_asked_for_is_an_error(weir, web):
     span = {"content-range": f"bytes 200000-{len(LARGE) - 1}/{len(LARGE)}"}
-    server = web(in_turn(cut(file_of(LARGE), 999), lambda _: Reply(206, LARGE[200_000:], TAG | span)))
+    server = web(
+        in_turn(cut(file_of(LARGE), 999), lambda _: Reply(206, LARGE[200_000:], TAG | span))
+    )
     assert "another range" in weir.fails("run", "-f", f"{server.url}/data.csv")
 
 
@@ -164,7 +170,9 @@ def test_a_parquet_query_fetches_only_its_columns(weir, web, wide_parquet):
 
 @pytest.mark.parametrize("has_ranges", [True, False])
 def test_parquet_is_fetched_whole_if_ranges_cannot_be_pinned(weir, web, wide_parquet, has_ranges):
-    server = web(file_of(wide_parquet, {}) if has_ranges else lambda _: Reply(200, wide_parquet, TAG))
+    server = web(
+        file_of(wide_parquet, {}) if has_ranges else lambda _: Reply(200, wide_parquet, TAG)
+    )
     rows = weir.rows("-f", f"{server.url}/t.parquet", "-q", "SELECT sum(id) AS n FROM t")
     assert rows == [{"n": sum(range(20_000))}]
     assert len(server.requests) == 1 + has_ranges
@@ -185,7 +193,10 @@ def test_a_password_in_the_url_is_basic_authentication_for_that_server(weir, web
     other = web(file_of(SMALL))
     home = web(lambda _: Reply(307, b"", {"location": f"{other.url}/b.csv"}))
     assert weir.rows("-f", home.url.replace("//", "//ada:p%40ss@") + "/a.csv") == ROWS
-    assert home.requests[0].headers["authorization"] == f"Basic {base64.b64encode(b'ada:p@ss').decode()}"
+    assert (
+        home.requests[0].headers["authorization"]
+        == f"Basic {base64.b64encode(b'ada:p@ss').decode()}"
+    )
     assert "authorization" not in other.requests[0].headers
 
 
@@ -207,7 +218,9 @@ def test_redirects_may_neither_circle_nor_drop_tls(weir, web, key_pair):
 def test_a_refusal_names_the_credentials_and_shows_none(weir, web):
     server = web(lambda r: Reply(403, f"bad {r.headers['authorization']} at {r.target}".encode()))
     url = f"{server.url}/a.csv?X-Amz-Signature=0123abcd4567&sig=c2ln%2Bbm"
-    message = weir.fails("run", "-f", url, "--bearer-token", TOKEN, "--verbose", "--report", "r.json")
+    message = weir.fails(
+        "run", "-f", url, "--bearer-token", TOKEN, "--verbose", "--report", "r.json"
+    )
     assert "403" in message and "--bearer-token" in message
     said = message + (weir.folder / "r.json").read_text()
     assert not [secret for secret in (TOKEN, "0123abcd4567", "c2ln") if secret in said]
@@ -215,7 +228,9 @@ def test_a_refusal_names_the_credentials_and_shows_none(weir, web):
 
 def test_a_header_cannot_smuggle_another(weir, web):
     server = web(file_of(SMALL))
-    assert "line break" in weir.fails("run", "-f", f"{server.url}/a.csv", "--headers", "A: b\r\nC: d")
+    assert "line break" in weir.fails(
+        "run", "-f", f"{server.url}/a.csv", "--headers", "A: b\r\nC: d"
+    )
     assert not server.requests
 
 
@@ -229,7 +244,11 @@ def test_link_headers_make_pages_one_table(weir, web):
     first = f"{home.url}/items?page=1"
     rows = weir.rows("-f", first, "--bearer-token", TOKEN)
     assert [(row["id"], row["late"]) for row in rows] == [(1, None), (2, None), (3, True)]
-    assert ["authorization" in r.headers for r in home.requests + other.requests] == [True, True, False]
+    assert ["authorization" in r.headers for r in home.requests + other.requests] == [
+        True,
+        True,
+        False,
+    ]
     assert weir.rows("-f", first, "--no-follow-links") == [{"id": 1}]
 
 
@@ -238,7 +257,9 @@ def test_a_path_to_the_next_url_makes_pages_one_table(weir, web, path):
     def answer(request):
         page = int(request.query.get("page", 1))
         rows = [{"id": page}] if page != 2 else []
-        return json_reply({"data": rows, "meta": {"next": f"?page={page + 1}" if page < 3 else None}})
+        return json_reply(
+            {"data": rows, "meta": {"next": f"?page={page + 1}" if page < 3 else None}}
+        )
 
     source = ["-f", f"{web(answer).url}/items", "--row-path", "/data"]
     assert weir.rows(*source, "--next-path", path) == [{"id": 1}, {"id": 3}]

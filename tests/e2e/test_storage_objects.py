@@ -173,7 +173,9 @@ def test_an_interrupted_upload_leaves_nothing(weir, store, meddle):
         over.wait(60)
 
     meddle(stall)
-    with weir.start("run", "-f", weir.write("in.csv", MEDIUM), "-e", f"{store.root}/o.csv") as process:
+    with weir.start(
+        "run", "-f", weir.write("in.csv", MEDIUM), "-e", f"{store.root}/o.csv"
+    ) as process:
         assert sending.wait(60)
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 143
@@ -257,7 +259,10 @@ def test_an_incremental_source_loads_only_new_objects(weir, store):
         store.put(f"in/{number}.csv", b"n\n%d\n" % number)
         weir("run", "load.yaml")
     weir("run", "load.yaml")
-    assert sorted(path.read_text() for path in weir.folder.glob("out/*.csv")) == ["n\n1\n", "n\n2\n"]
+    assert sorted(path.read_text() for path in weir.folder.glob("out/*.csv")) == [
+        "n\n1\n",
+        "n\n2\n",
+    ]
 
 
 def test_a_403_says_which_credentials_were_used_and_hides_them(weir, store, meddle):

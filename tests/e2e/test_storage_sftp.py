@@ -26,7 +26,7 @@ def remote(weir, sshd):
 def test_files_go_both_ways_and_folders_are_made(weir, sshd, remote):
     weir("run", "-f", weir.write("in.csv", LARGE), "-e", f"{remote}/a b/é+%41.csv", *sshd.login)
     assert (weir.folder / "far/a b/é+%41.csv").read_bytes() == LARGE
-    weir("run", "-f", f"{remote}/a b/é+%41.csv", "-e", f"{remote}/t.parquet", *sshd.login)
+    weir("run", *sshd.login, "-f", f"{remote}/a b/é+%41.csv", "-e", f"{remote}/t.parquet")
     table = pq.read_table(io.BytesIO((weir.folder / "far/t.parquet").read_bytes()))
     assert table["id"].to_pylist() == list(range(12_000))
     assert weir("run", "-f", f"{remote}/t.parquet", *sshd.login).stdout == LARGE
@@ -61,7 +61,14 @@ def test_a_server_with_no_atomic_rename_replaces_and_a_refused_write_fails(weir)
 def test_folders_globs_and_partitions(weir, sshd, remote):
     sink = ["-e", f"{remote}/t/", "-t", "csv", "--partition-by", "name", *sshd.login]
     weir("run", "-f", "far/in.csv", *sink)
-    weir("run", "-f", weir.write("new.csv", "id,name\n3,Bo\n"), *sink, "--existing", "replace_partitions")
+    weir(
+        "run",
+        "-f",
+        weir.write("new.csv", "id,name\n3,Bo\n"),
+        *sink,
+        "--existing",
+        "replace_partitions",
+    )
     (weir.folder / "far/t/name=Bo/up").symlink_to("..")
     rows = weir.rows("-f", f"{remote}/t", *sshd.login)
     assert rows == [{"id": 1, "name": "Ada"}, {"id": 3, "name": "Bo"}]
@@ -134,12 +141,12 @@ def test_the_users_config_names_hosts_and_keys(weir, sshd, remote):
 def test_a_proxy_and_jump_hosts_carry_a_large_file_both_ways(weir, sshd, remote, request, kind):
     proxy = request.getfixturevalue(kind).url
     weir.write("far/in.csv", LARGE)
-    copy = ["run", "-f", f"{remote}/in.csv", "-e", f"{remote}/out.csv", "--ssh-key", sshd.key]
+    copy = ["--ssh-key", sshd.key, "-f", f"{remote}/in.csv", "-e", f"{remote}/out.csv"]
     logins = sshd.log().count("Accepted")
-    weir(*copy, "--proxy", proxy, "--ssh", sshd.address, "--ssh", sshd.address)
+    weir("run", "--proxy", proxy, "--ssh", sshd.address, "--ssh", sshd.address, *copy)
     assert (weir.folder / "far/out.csv").read_bytes() == LARGE
     assert sshd.log().count("Accepted") - logins == 4
-    message = weir.fails(*copy, "--proxy", proxy.replace("secret", "mistake"))
+    message = weir.fails("run", "--proxy", proxy.replace("secret", "mistake"), *copy)
     assert "through the proxy" in message and "mistake" not in message
 
 

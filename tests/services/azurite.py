@@ -40,8 +40,12 @@ class Container:
 
     def send(self, request: Request) -> Reply:
         """Sends it with full access."""
-        target = request.target + ("&" if "?" in request.target else "?") + shared_access_signature()
-        headers = {name: value for name, value in request.headers.items() if name != "authorization"}
+        target = (
+            request.target + ("&" if "?" in request.target else "?") + shared_access_signature()
+        )
+        headers = {
+            name: value for name, value in request.headers.items() if name != "authorization"
+        }
         return send(self.endpoint, Request(request.method, target, headers, request.body))
 
     def call(self, method: str, rest: str, body: bytes = b"") -> Reply:

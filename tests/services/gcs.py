@@ -161,7 +161,9 @@ class Bucket:
 
     def begin(self, request: Request) -> Reply:
         session = uuid.uuid4().hex
-        self.uploads[session] = Upload(request.query["name"], request.query.get("ifGenerationMatch"))
+        self.uploads[session] = Upload(
+            request.query["name"], request.query.get("ifGenerationMatch")
+        )
         location = f"http://{request.headers['host']}{request.target}&upload_id={session}"
         return Reply(200, b"", {"location": location})
 
@@ -191,7 +193,9 @@ class Bucket:
             return refusal(404, "The specified bucket does not exist.")
         if place[1] and (request.method, request.query["uploadType"]) == ("POST", "resumable"):
             return self.begin(request)
-        return self.one_object(request, unquote(place[2])) if place[2] else self.listing(request.query)
+        return (
+            self.one_object(request, unquote(place[2])) if place[2] else self.listing(request.query)
+        )
 
 
 @pytest.fixture(scope="session")

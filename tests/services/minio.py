@@ -35,7 +35,9 @@ def signed(request: Request, endpoint: str, service: str) -> Request:
 
 
 def texts(reply: Reply, name: str) -> list[str]:
-    return [found.text or "" for found in ElementTree.fromstring(reply.body).iterfind(f".//{{*}}{name}")]
+    return [
+        found.text or "" for found in ElementTree.fromstring(reply.body).iterfind(f".//{{*}}{name}")
+    ]
 
 
 class Bucket:
@@ -98,11 +100,20 @@ def minio() -> Iterator[str]:
     }
 
     def ready() -> bool:
-        return accepts(port) and send(endpoint, Request("GET", "/minio/health/cluster")).status == 200
+        return (
+            accepts(port) and send(endpoint, Request("GET", "/minio/health/cluster")).status == 200
+        )
 
     with scratch_folder() as folder:
-        command = [program("minio", TOOLS / "minio/bin"), "server", "--address", f"127.0.0.1:{port}"]
-        with server([*command, "--certs-dir", folder / "certs", folder / "data"], folder, ready, env):
+        command = [
+            program("minio", TOOLS / "minio/bin"),
+            "server",
+            "--address",
+            f"127.0.0.1:{port}",
+        ]
+        with server(
+            [*command, "--certs-dir", folder / "certs", folder / "data"], folder, ready, env
+        ):
             yield endpoint
 
 
