@@ -20,6 +20,12 @@ static void zero_nulls(const Span *span, void *values, size_t width)
     }
 }
 
+static bool refuse_narrow(const Span *span, const char *fault)
+{
+    span->import->too_narrow = true;
+    return span_refuse(span, fault);
+}
+
 static bool import_bits(const Span *span, uint8_t *values)
 {
     g_auto(WeirBuffer) bits = {0};
@@ -44,9 +50,9 @@ static bool convert_integer(const Span *span, WeirColumn *column, size_t row, in
         ((int64_t *)column->values)[row] = value;
         return (value >= 0 && value <= day) || span_refuse(span, "a time lies outside the day");
     default: {
-        int64_t days = value / MILLIS_IN_DAY - (value % MILLIS_IN_DAY < 0);
+        int64_t days = value / MILLIS_IN_DAY;
         ((int32_t *)column->values)[row] = (int32_t)days;
-        return days == (int32_t)days || span_refuse(span, "a date is out of range");
+        return (int32_t)days * MILLIS_IN_DAY == value || refuse_narrow(span, "a date is no whole day");
     }
     }
 }
@@ -88,7 +94,7 @@ static bool import_decimals(const Span *span, WeirInt128 *values)
             continue;
         if (!stored_decimal(stored.data + row * type->width, type->width, &value) ||
             value >= limit || value <= -limit)
-            return span_refuse(span, "a decimal has more digits than its type allows");
+            return refuse_narrow(span, "a decimal has more digits than its type allows");
         values[row] = value * factor;
     }
     return true;

@@ -54,6 +54,7 @@ typedef struct {
     const WeirArrowAccess *access;
     size_t budget; /* bytes that may still be allocated */
     bool over_budget;
+    bool too_narrow; /* a value does not fit the type that was declared for it */
     WeirError **error;
 } Import;
 
@@ -71,6 +72,9 @@ static inline bool span_is_null(const Span *span, size_t row)
 {
     return span->validity && !(span->validity[row >> 3] >> (row & 7) & 1);
 }
+
+/* Changes a type to one that holds more of what its layout can store. False if there is none. */
+bool arrow_widen(ArrowType *type);
 
 /* Fails as damaged data, naming what is wrong. */
 bool span_refuse(const Span *span, const char *fault);

@@ -95,6 +95,22 @@ static bool set_decimal(ArrowType *type, int64_t precision, int32_t scale, int32
     return precision > 0 && (bits == 32 || bits == 64 || bits == 128 || bits == 256);
 }
 
+bool arrow_widen(ArrowType *type)
+{
+    WeirField *field = &type->field;
+    if (type->layout == ARROW_DATE_MILLIS) {
+        type->layout = ARROW_PLAIN;
+        *field = (WeirField){field->name, WEIR_TIMESTAMP, field->flags, .unit = WEIR_MILLIS};
+    } else if (field->type != WEIR_DECIMAL || type->layout != ARROW_DECIMAL) {
+        return false;
+    } else if (field->precision < WEIR_MAX_PRECISION) {
+        field->precision = WEIR_MAX_PRECISION;
+    } else {
+        *field = (WeirField){field->name, WEIR_TEXT, field->flags};
+    }
+    return true;
+}
+
 static bool set_branches(WeirArrowImporter *importer, ArrowType *type, const int32_t *tags,
                          int count)
 {

@@ -98,6 +98,16 @@ def test_types_that_weir_lacks_keep_every_digit(weir):
     assert weir.rows("-f", "in.arrow", exact=True) == [{n: case[2] for n, case in cases.items()}]
 
 
+def test_a_column_that_holds_more_than_it_declares_is_widened(weir):
+    days = pa.array([0, 86_400_001]).view(pa.date64())
+    sums = pa.array([1, 12345]).view(pa.decimal64(3, 2))
+    weir.write("in.arrow", encoded(pa.table({"day": days, "sum": sums}), rows=1))
+    assert weir.rows("-f", "in.arrow", exact=True) == [
+        {"day": "1970-01-01T00:00:00", "sum": Decimal("0.01")},
+        {"day": "1970-01-02T00:00:00.001", "sum": Decimal("123.45")},
+    ]
+
+
 @pytest.mark.parametrize("deltas", [False, True])
 def test_each_batch_uses_the_dictionary_of_its_time(weir, deltas):
     words = [f"w{i}" for i in range(60)]
@@ -180,7 +190,6 @@ def test_rows_are_not_lost_silently_at_the_end_of_a_stream(weir):
         (pa.array(["a" * 77, "b"]), 77, 99, "offsets go backwards"),
         (pa.array([[1] * 77]), 77, 78, "shorter than its parent"),
         (pa.DictionaryArray.from_arrays(pa.array([77], "int32"), [0] * 80), 77, 80, "dictionary"),
-        (pa.array([Decimal(77)], pa.decimal32(2, 0)), 77, 100, "more digits"),
         (pa.array([77], pa.time32("s")), 77, 90000, "outside the day"),
     ],
 )

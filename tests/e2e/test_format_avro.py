@@ -9,7 +9,6 @@ from decimal import Decimal
 
 import fastavro
 import pyarrow as pa
-import pyarrow.feather
 import pytest
 from columnar import check_damage_is_survived, mixed_table, python_rows, spelt
 
@@ -19,7 +18,7 @@ CODECS = {"none": "null", "zstd": "zstandard"} | {
 MIXED = mixed_table(1500)
 
 
-def logical(base, name, **more):
+def logical(base, name, /, **more):
     return {"type": base, "logicalType": name, **more}
 
 
@@ -72,7 +71,8 @@ def container(schema, count, block):
 
 
 def copied(weir, table, *options):
-    pyarrow.feather.write_feather(table, weir.folder / "in.arrow")
+    with pa.ipc.new_file(weir.folder / "in.arrow", table.schema) as writer:
+        writer.write_table(table)
     done = weir("run", "-f", "in.arrow", "-t", "avro", *options)
     return fastavro.reader(io.BytesIO(done.stdout)), done
 
@@ -97,7 +97,7 @@ def test_one_huge_block_is_read_in_order(weir, codec):
     words[20000] = "x" * 700_000
     data = encoded("string", words, sync_interval=2**30, codec=codec)
     weir("run", "-f", weir.write("in.avro", data), "-e", "out.arrow")
-    assert pyarrow.feather.read_table(weir.folder / "out.arrow")["value"].to_pylist() == words
+    assert pa.ipc.open_file(weir.folder / "out.arrow").read_all()["value"].to_pylist() == words
 
 
 def test_logical_and_named_types(weir):

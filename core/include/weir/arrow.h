@@ -56,7 +56,8 @@ WEIR_API WeirArrowImporter *weir_arrow_importer_new(const struct ArrowSchema *sc
 WEIR_API const WeirSchema *weir_arrow_importer_schema(const WeirArrowImporter *importer);
 WEIR_API void weir_arrow_importer_free(WeirArrowImporter *importer);
 
-/* The whole array. For one that may be large, use weir_arrow_import_rows(). */
+/* The whole array; for one that may be large, use weir_arrow_import_rows(). Where a column holds
+ * more than its type declares, the batch has a schema of its own, with a wider type. */
 WEIR_API WeirBatch *weir_arrow_import_batch(const WeirArrowImporter *importer,
                                             const struct ArrowArray *array, WeirError **error);
 

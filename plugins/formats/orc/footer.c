@@ -142,13 +142,11 @@ static bool parse_footer(OrcFile *file, ByteCursor bytes, WeirError **error)
            orc_fail(error, "its footer is malformed");
 }
 
-static bool parse_version(OrcFile *file, const uint64_t *version, WeirError **error)
+static void apply_version(OrcFile *file, const uint64_t *version)
 {
     file->short_decimals = version[0] == 1 && version[1] == DRAFT_MINOR_VERSION;
-    return !version[0] || file->short_decimals ||
-           weir_fail(error,
-                     "ORC version %" G_GUINT64_FORMAT ".%" G_GUINT64_FORMAT " cannot be read",
-                     version[0], version[1]);
+    if (version[0] && !file->short_decimals)
+        weir_warn(file->context, "ORC version %" G_GUINT64_FORMAT ".%" G_GUINT64_FORMAT " is unknown, and is read as 0.12", version[0], version[1]);
 }
 
 static bool read_tail(OrcFile *file, uint64_t size, WeirError **error)
@@ -178,7 +176,8 @@ static bool read_tail(OrcFile *file, uint64_t size, WeirError **error)
         return weir_fail(error, "this is not an ORC file, or it is cut short: it has no footer");
     file->block_size = numbers[SCRIPT_BLOCK_SIZE] ? numbers[SCRIPT_BLOCK_SIZE] : DEFAULT_BLOCK_SIZE;
     g_auto(OrcStream) footer = stream_open(file, end - footer_size, footer_size);
-    return parse_version(file, version, error) &&
+    apply_version(file, version);
+return
            orc_choose_codec(file, numbers[SCRIPT_CODEC], error) && stream_load(&footer, error) &&
            parse_footer(file, footer.bytes, error) && orc_build_schema(file, error);
 }
