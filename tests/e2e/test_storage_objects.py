@@ -156,8 +156,8 @@ def test_s3_commit_is_not_trusted_for_its_status_alone(weir, web, s3):
 def test_a_failed_run_leaves_the_old_object_and_no_upload(weir, store, meddle, large):
     store.put("out.csv", SMALL)
     front = meddle(lambda _, pass_on: pass_on())
-    source = weir.write("in.csv", large + b"1,2,3\n")
-    weir.fails("run", "-f", source, "-e", f"{store.root}/out.csv", "--threads", 1)
+    source = weir.write("in.csv", large + large[:9_000_000] + b",2,3\n")
+    weir.fails("run", "-f", source, "-e", f"{store.root}/out.csv")
     assert any(map(is_part, front.requests))
     assert (store.names(), store.get("out.csv")) == (["out.csv"], SMALL)
     assert_nothing_left(store, "out.csv")
@@ -242,7 +242,7 @@ def test_partitions_are_written_replaced_and_read_back(weir, store):
 
 def test_a_part_never_overwrites_an_object_that_appeared_meanwhile(weir, store, meddle):
     def get_there_first(request, pass_on):
-        if is_part(request):
+        if is_part(request) and request.body:
             path = request.query.get("name") or request.path.replace("%3D", "=")
             store.put(path[path.index("t/day=") :], b"theirs")
         return pass_on()

@@ -1,4 +1,4 @@
-"""Azurite, Microsoft's emulator of Blob Storage. Use with `pytest_plugins = ["services.azurite"]`."""
+"""Azurite, the emulator of Azure Blob Storage. Use with `pytest_plugins = ["services.azurite"]`."""
 
 import base64
 import hmac

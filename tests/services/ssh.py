@@ -1,4 +1,4 @@
-"""OpenSSH's server, a SOCKS5 proxy and an HTTP proxy. Use with `pytest_plugins = ["services.ssh"]`."""
+"""OpenSSH's server, and SOCKS5 and HTTP proxies. Use with `pytest_plugins = ["services.ssh"]`."""
 
 import os
 import subprocess
