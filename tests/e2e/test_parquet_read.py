@@ -78,11 +78,11 @@ def test_nested_values_across_pages(weir, version):
 
 
 @pytest.mark.parametrize("writer", ["V1", "V2", "polars"])
-@pytest.mark.parametrize("table", [FLAT.drop_columns(["uuid", "time_ns"]), NESTED])
+@pytest.mark.parametrize("table", [FLAT.drop_columns(["uuid", "time_ns", "nothing"]), NESTED])
 def test_files_of_duckdb_and_polars(weir, writer, table):
     path = weir.folder / "in.parquet"
     if writer == "polars":
-        polars.from_arrow(table.select([0, 1, 2, 3] if table is NESTED else table.column_names)).write_parquet(path)
+        polars.from_arrow(table).write_parquet(path)
     else:
         duckdb.connect().execute(f"COPY (FROM \"table\") TO '{path}' (PARQUET_VERSION {writer})")
     expected = pq.read_table(path)

@@ -51,10 +51,10 @@ static size_t encode(WeirText data, char *out, size_t room)
     if (data.size >= (size_t)2 * TRIAL_SIZE) {
         WeirText trial = {data.data + data.size - TRIAL_SIZE, TRIAL_SIZE};
         size_t general = block_snappy.encode(trial, out, room);
-        if (encode_words(trial, (uint8_t *)out) <= general + general / 32) {
+        if (encode_words(trial, (uint8_t *)out) <= general + general / 16) {
             size_t size = encode_words(data, (uint8_t *)out);
             /* The end of the page may have been unlike the rest. */
-            if (size * TRIAL_SIZE <= (general + general / 16) * data.size && size < data.size)
+            if (size * TRIAL_SIZE <= (general + general / 12) * data.size && size < data.size)
                 return size;
         }
     }

@@ -66,9 +66,12 @@ G_ALWAYS_INLINE static inline bool same_key(const Values *values, size_t width, 
                                       values->bytes + values->offsets[key->first], key->size) == 0);
 }
 
-static inline size_t home_slot(const Table *table, const Key *key)
+/* The golden ratio alone spreads neighbouring integers with no collisions at all. */
+static inline size_t home_slot(const Table *table, size_t width, const Key *key)
 {
-    return mix(key->head, key->tail + key->size) * GOLDEN >> table->shift;
+    uint64_t folded = width == 4 || width == 8 ? key->head ^ key->head >> 32
+                                               : mix(key->head, key->tail + key->size);
+    return folded * GOLDEN >> table->shift;
 }
 
 /* The entry of the value, which is added if it is new. */
@@ -77,7 +80,7 @@ G_ALWAYS_INLINE static inline uint32_t look_up(Table *table, const Values *value
 {
     Key key = make_key(values, width, index);
     key.first = (uint32_t)index;
-    for (size_t slot = home_slot(table, &key);; slot = (slot + 1) & table->mask) {
+    for (size_t slot = home_slot(table, width, &key);; slot = (slot + 1) & table->mask) {
         uint32_t number = table->slots[slot];
         if (G_UNLIKELY(!number)) {
             table->keys[table->count] = key;
@@ -91,16 +94,16 @@ G_ALWAYS_INLINE static inline uint32_t look_up(Table *table, const Values *value
 }
 
 /* Sparse slots make collisions, and the mispredicted branches that they cost, rare. */
-static void make_room(Dictionary *dictionary, Table *table, size_t entries)
+static void make_room(Dictionary *dictionary, Table *table, size_t width, size_t entries)
 {
-    unsigned bits = bits_needed(entries) + (entries < 4096 ? 4 : 2);
+    unsigned bits = bits_needed(entries) + (entries < 256 ? 4 : 2);
     size_t size = sizeof *table->slots << bits;
     table->slots = memset(weir_buffer_reserve(&dictionary->slots, size), 0, size);
     table->keys = (Key *)weir_buffer_reserve(&dictionary->keys, entries * sizeof(Key));
     table->shift = 64 - bits;
     table->mask = ((size_t)1 << bits) - 1;
     for (uint32_t i = 0; i < table->count; i++) {
-        size_t slot = home_slot(table, &table->keys[i]);
+        size_t slot = home_slot(table, width, &table->keys[i]);
         while (table->slots[slot])
             slot = (slot + 1) & table->mask;
         table->slots[slot] = i + 1;
@@ -114,7 +117,7 @@ static bool sample_has_few(Dictionary *dictionary, const Values *values, size_t 
 {
     size_t draws = (size_t)(SAMPLE_FACTOR * sqrt((double)values->count));
     Table table = {0};
-    make_room(dictionary, &table, draws);
+    make_room(dictionary, &table, values->width, draws);
     for (size_t i = 0; i < draws; i++) {
         size_t index = (mix(i, i * GOLDEN) * GOLDEN >> 32) * values->count >> 32;
         look_up(&table, values, values->width, index);
@@ -169,7 +172,7 @@ bool dictionary_build(Dictionary *dictionary, const Values *values, size_t most)
     Table table = {.probes_left = (int64_t)values->count * MOST_PROBES_PER_VALUE};
     for (size_t index = 0, room = found * 2; index < values->count; room *= 4) {
         room = MIN(room, most + 1);
-        make_room(dictionary, &table, room);
+        make_room(dictionary, &table, values->width, room);
         index = assign(&table, values, indices, index, room);
         if (table.count > most || table.probes_left <= 0)
             return false;

@@ -4,6 +4,11 @@
 
 /* Encoding takes up to 32 bytes for each value of one leaf, however small they are in a batch. */
 #define MOST_VALUES ((size_t)1 << 19)
+/* Several groups are in memory at once. Wide tables get what is left to spare, since they have few
+ * rows in a group to share the cost of each dictionary. */
+#define GROUP_BYTES ((size_t)12 << 20)
+#define WIDE_GROUP_BYTES ((size_t)18 << 20)
+#define MANY_COLUMNS 32
 
 typedef struct {
     int compression;
@@ -26,8 +31,7 @@ static const WeirOption options[] = {
     {.name = "row_group_bytes",
      .type = WEIR_OPTION_SIZE,
      .offset = offsetof(Config, row_group_size),
-     .fallback = "12MiB",
-     .help = "Size of a row group before encoding; several are in memory at once"},
+     .help = "Size of a row group before encoding (default: 12MiB, or 18MiB for many columns)"},
     {0},
 };
 
@@ -40,12 +44,13 @@ typedef struct {
     Plan plan;
 } Writer;
 
-/* The batches of a row group, taken apart. */
 typedef struct {
-    GPtrArray *columns; /* WeirUnnested, batch by batch */
+    WeirBatch *const *batches;
+    size_t batch_count;
+    GPtrArray *nested; /* for each batch and field, a WeirUnnested or, if it has no shape, NULL */
     int64_t rows;
     size_t values;       /* about as many as its longest leaf has */
-    size_t nested_bytes; /* that taking them apart has added */
+    size_t nested_bytes; /* that taking nested values apart has added */
 } Group;
 
 static void *open_writer(const WeirSinkRequest *request, G_GNUC_UNUSED WeirError **error)
@@ -64,7 +69,10 @@ static void close_writer(void *self)
 
 static size_t group_bytes(void *self)
 {
-    return (size_t)((Writer *)self)->config->row_group_size;
+    const Writer *writer = self;
+    if (writer->config->row_group_size > 0)
+        return (size_t)writer->config->row_group_size;
+    return writer->plan.field_count < MANY_COLUMNS ? GROUP_BYTES : WIDE_GROUP_BYTES;
 }
 
 static void measure(const WeirUnnested *node, size_t *longest, size_t *bytes)
@@ -76,14 +84,19 @@ static void measure(const WeirUnnested *node, size_t *longest, size_t *bytes)
     }
 }
 
-static bool add_batch(Group *group, const Plan *plan, const WeirBatch *batch, WeirError **error)
+static bool add_batch(Group *group, const Plan *plan, WeirError **error)
 {
-    size_t longest = 0;
+    const WeirBatch *batch = group->batches[group->batch_count++];
+    size_t longest = batch->length;
+    size_t first = group->nested->len;
+    g_ptr_array_set_size(group->nested, (gint)(first + plan->field_count));
     for (size_t i = 0; i < plan->field_count; i++) {
+        if (!weir_field_has_shape(&plan->fields[i]))
+            continue;
         WeirUnnested *column = weir_unnest(&plan->fields[i], batch->columns[i], error);
         if (!column)
             return false;
-        g_ptr_array_add(group->columns, column);
+        group->nested->pdata[first + i] = column;
         measure(column, &longest, &group->nested_bytes);
     }
     group->rows += (int64_t)batch->length;
@@ -95,9 +108,14 @@ static bool encode_leaf(ChunkWriter *chunk, const Plan *plan, const StoredLeaf *
                         const Group *group, WeirPiece *piece, WeirError **error)
 {
     shreds_reset(&chunk->shreds);
-    for (size_t i = leaf->route[0]; i < group->columns->len; i += plan->field_count)
-        if (!shreds_add(&chunk->shreds, leaf, group->columns->pdata[i], error))
+    size_t field = leaf->route[0];
+    for (size_t i = 0; i < group->batch_count; i++) {
+        WeirUnnested flat = {leaf->field, group->batches[i]->columns[field]};
+        const WeirUnnested *column =
+            leaf->route_length == 1 ? &flat : group->nested->pdata[i * plan->field_count + field];
+        if (!shreds_add(&chunk->shreds, leaf, column, error))
             return false;
+    }
     return chunk_write(chunk, leaf, piece, error);
 }
 
@@ -125,13 +143,13 @@ static bool encode(void *self, WeirPiece *piece, WeirError **error)
         return weir_fail(error, "Parquet cannot hold rows that have no columns");
     size_t room = group_bytes(self);
     for (size_t next = 0; next < piece->batch_count;) {
-        g_autoptr(GPtrArray) columns =
+        g_autoptr(GPtrArray) nested =
             g_ptr_array_new_with_free_func((GDestroyNotify)weir_unnested_free);
-        Group group = {columns};
+        Group group = {piece->batches + next, .nested = nested};
         do {
-            if (!add_batch(&group, &writer->plan, piece->batches[next++], error))
+            if (!add_batch(&group, &writer->plan, error))
                 return false;
-        } while (next < piece->batch_count && group.values < MOST_VALUES &&
+        } while (++next < piece->batch_count && group.values < MOST_VALUES &&
                  group.nested_bytes < room);
         if (group.rows && !encode_group(writer, &group, piece, error))
             return false;
