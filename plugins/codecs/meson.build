@@ -1,0 +1,6 @@
+subdir('gzip')
+subdir('zstd')
+subdir('bzip2')
+subdir('xz')
+subdir('lz4')
+subdir('zip')

@@ -1,0 +1,5 @@
+modules += {
+  'name': 'bzip2',
+  'sources': files('bzip2.c'),
+  'dependencies': [blocks['bzip2']],
+}

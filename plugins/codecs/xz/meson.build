@@ -1,0 +1,5 @@
+modules += {
+  'name': 'xz',
+  'sources': files('xz.c'),
+  'dependencies': [blocks['xz']],
+}

@@ -1,0 +1,5 @@
+modules += {
+  'name': 'zstd',
+  'sources': files('zstd.c'),
+  'dependencies': [dependency('libzstd', required: get_option('zstd'))],
+}

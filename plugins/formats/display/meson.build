@@ -1,0 +1,4 @@
+modules += {
+  'name': 'display',
+  'sources': files('escape.c', 'grid.c', 'html.c', 'plugin.c'),
+}
