@@ -98,11 +98,13 @@ def test_types_that_weir_lacks_keep_every_digit(weir):
     assert weir.rows("-f", "in.arrow", exact=True) == [{n: case[2] for n, case in cases.items()}]
 
 
-def test_a_column_that_holds_more_than_it_declares_is_widened(weir):
+def test_a_value_beyond_its_declared_type_is_a_bad_row_that_a_wider_type_keeps(weir):
     days = pa.array([0, 86_400_001]).view(pa.date64())
     sums = pa.array([1, 12345]).view(pa.decimal64(3, 2))
     weir.write("in.arrow", encoded(pa.table({"day": days, "sum": sums}), rows=1))
-    assert weir.rows("-f", "in.arrow", exact=True) == [
+    assert "row 2" in weir.fails("run", "-f", "in.arrow")
+    wider = ["--column", "day:timestamp", "--column", "sum:decimal(9,2)"]
+    assert weir.rows("-f", "in.arrow", *wider, exact=True) == [
         {"day": "1970-01-01T00:00:00", "sum": Decimal("0.01")},
         {"day": "1970-01-02T00:00:00.001", "sum": Decimal("123.45")},
     ]

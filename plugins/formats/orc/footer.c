@@ -106,13 +106,15 @@ static void apply_statistics(OrcFile *file, Proto footer)
     }
 }
 
-static bool counts_agree(const OrcFile *file, uint64_t rows)
+/* A footer need not state the total. */
+static bool counts_agree(const OrcFile *file, uint64_t total)
 {
+    uint64_t rows = total ? total : INT64_MAX - 1;
     bool possible = rows < INT64_MAX;
     for (size_t i = 0; i < file->stripes->len; i++)
         possible &=
             !__builtin_sub_overflow(rows, g_array_index(file->stripes, OrcStripe, i).rows, &rows);
-    return possible && !rows;
+    return possible && (!total || !rows);
 }
 
 static bool parse_footer(OrcFile *file, ByteCursor bytes, WeirError **error)
