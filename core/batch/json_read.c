@@ -213,32 +213,6 @@ WeirCellKind weir_json_kind(WeirText value)
     }
 }
 
-static inline const char *skip_string(const char *at, const char *end)
-{
-    at = json_find_special(at + 1, end);
-    while (end - at > 1 && *at != '"')
-        at = json_find_special(at + 2, end);
-    return at < end ? at + 1 : end;
-}
-
-/* Stops at the comma or bracket after the value. */
-static inline const char *skip_value(const char *at, const char *end)
-{
-    for (size_t depth = 0; at < end;) {
-        /* Square and curly brackets differ in one bit. */
-        char byte = *at, folded = (char)(byte | 0x20);
-        if (byte == '"') {
-            at = skip_string(at, end);
-            continue;
-        }
-        if (!depth && (byte == ',' || folded == '}'))
-            break;
-        depth += (size_t)((folded == '{') - (folded == '}'));
-        at++;
-    }
-    return at;
-}
-
 /* `rest` starts at the bracket or comma before a value, and ends with the closing bracket. */
 bool weir_json_next(WeirText *rest, WeirText *key, WeirText *value)
 {
@@ -247,10 +221,10 @@ bool weir_json_next(WeirText *rest, WeirText *key, WeirText *value)
     const char *at = rest->data + 1, *end = rest->data + rest->size, *first = at;
     bool in_object = end[-1] == '}';
     if (in_object)
-        at = skip_string(at, end - 1) + 1;
+        at = json_skip_string(at, end - 1) + 1;
     if (key)
         *key = (WeirText){first, in_object ? (size_t)(at - 1 - first) : 0};
-    const char *stop = skip_value(at, end);
+    const char *stop = json_skip_value(at, end);
     *value = (WeirText){at, (size_t)(stop - at)};
     *rest = (WeirText){stop, (size_t)(end - stop)};
     return true;

@@ -1,7 +1,9 @@
-/* Finding the bytes that cannot stand for themselves in a JSON string. */
+/* Finding the ends of strings and values in JSON. */
 #pragma once
 
 #include "wide.h"
+
+#include <weir/json.h>
 
 ALWAYS_INLINE bool json_is_special(char byte)
 {
@@ -24,4 +26,63 @@ ALWAYS_INLINE const char *json_find_special(const char *at, const char *end)
     while (at < end && !json_is_special(*at))
         at++;
     return at;
+}
+
+/* The rest take valid, compact JSON. */
+
+static inline const char *json_skip_string(const char *at, const char *end)
+{
+    at = json_find_special(at + 1, end);
+    while (end - at > 1 && *at != '"')
+        at = json_find_special(at + 2, end);
+    return at < end ? at + 1 : end;
+}
+
+/* Stops at the comma or bracket after the value. */
+static inline const char *json_skip_value(const char *at, const char *end)
+{
+    for (size_t depth = 0; at < end;) {
+        /* Square and curly brackets differ in one bit. */
+        char byte = *at, folded = (char)(byte | 0x20);
+        if (byte == '"') {
+            at = json_skip_string(at, end);
+            continue;
+        }
+        if (!depth && (byte == ',' || folded == '}'))
+            break;
+        depth += (size_t)((folded == '{') - (folded == '}'));
+        at++;
+    }
+    return at;
+}
+
+/* The comma or bracket after a number, true, false or null in a container. Needs padding. */
+ALWAYS_INLINE const char *json_skip_word(const char *at)
+{
+    for (;; at += 8) {
+        uint64_t word = load_word(at);
+        uint64_t commas = word ^ each_byte(','),
+                 closers = (word | each_byte(0x20)) ^ each_byte('}');
+        uint64_t found = ((commas - each_byte(1)) | (closers - each_byte(1))) & each_byte(0x80);
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+}
+
+/* Sets what a member's value comes after, "name":, to foretell the next key by. */
+static inline void json_label_set(WeirBuffer *label, const char *name)
+{
+    weir_json_append_string(label, name, strlen(name));
+    weir_buffer_append(label, ":", 1);
+}
+
+/* Needs padding. */
+ALWAYS_INLINE bool json_has_label(const char *at, const WeirBuffer *label)
+{
+    size_t done = 0;
+    for (; label->size - done > 8; done += 8)
+        if (load_word(at + done) != load_word(label->data + done))
+            return false;
+    uint64_t differences = load_word(at + done) ^ load_word(label->data + done);
+    return !(differences << (64 - 8 * (label->size - done)));
 }

@@ -1,6 +1,8 @@
 #include "shape.h"
 
+#include "json_scan.h"
 #include "number_range.h"
+#include "plain_cell.h"
 
 #include <weir/autoptr.h>
 
@@ -15,6 +17,7 @@ struct Shape {
     GPtrArray *children; /* the members, or an array's one element */
     char *name;
     size_t name_size;
+    WeirBuffer label;
     uint64_t visits;     /* objects seen here */
     uint64_t last_visit; /* of the parent, to notice a key that comes twice */
     size_t parts;        /* of the whole tree, counted at its root */
@@ -37,6 +40,7 @@ void shape_free(Shape *shape)
         return;
     give_up(shape);
     g_free(shape->name);
+    weir_buffer_clear(&shape->label);
     g_free(shape);
 }
 
@@ -72,55 +76,95 @@ static Shape *find_child(Shape *root, Shape *shape, WeirText name, unsigned *nex
     Shape *child = shape_new();
     child->name = g_strndup(name.data, name.size);
     child->name_size = name.size;
+    json_label_set(&child->label, child->name);
     g_ptr_array_add(children, child);
     return child;
 }
 
-static void observe(Shape *root, Shape *shape, WeirText value, int depth);
-
-static void observe_children(Shape *root, Shape *shape, WeirText rest, int depth)
+/* Returns the number's end. A short one needs only its digits counted. */
+ALWAYS_INLINE const char *observe_number(NumberRange *range, const char *start)
 {
-    g_auto(WeirBuffer) scratch = {0};
-    WeirText key, value, name = {"element", strlen("element")};
-    unsigned next = 0;
-    shape->visits++;
-    while (weir_json_next(&rest, &key, &value)) {
-        if (shape->kind == OBJECT)
-            name = weir_json_string(key, &scratch);
-        Shape *child = find_child(root, shape, name, &next);
-        if (!child || (shape->kind == OBJECT && child->last_visit == shape->visits)) {
-            give_up(shape);
-            return;
-        }
-        child->last_visit = shape->visits;
-        observe(root, child, value, depth + 1);
+    bool negative = *start == '-';
+    const char *digits = start + negative;
+    size_t whole = count_digits(digits);
+    size_t scale = digits[whole] == '.' ? count_digits(digits + whole + 1) : 0;
+    const char *end = digits + whole + scale + (scale > 0);
+    if (G_UNLIKELY(whole + scale > DOUBLE_DIGITS || (*end | 0x20) == 'e')) {
+        end = json_skip_word(start);
+        number_range_add_text(range, (WeirText){start, (size_t)(end - start)});
+        return end;
     }
+    range->needs |= (scale ? RANGE_FRACTION : 0) | (negative ? RANGE_NEGATIVE : 0);
+    range->integer_digits = MAX(range->integer_digits, *digits == '0' ? 0 : (int)whole);
+    range->scale = MAX(range->scale, (int)scale);
+    return end;
 }
 
-static void observe(Shape *root, Shape *shape, WeirText value, int depth)
+/* The child for the key at `*at`, which it passes. */
+ALWAYS_INLINE Shape *find_member(Shape *root, Shape *shape, const char **at, const char *end,
+                                 unsigned *next)
 {
-    switch (weir_json_kind(value)) {
-    case WEIR_CELL_NULL:
-        break;
-    case WEIR_CELL_BOOL:
-        admit(shape, TRUTH);
-        break;
-    case WEIR_CELL_STRING:
-        admit(shape, STRING);
-        break;
-    case WEIR_CELL_NUMBER:
-        if (admit(shape, NUMBER))
-            number_range_add_text(&shape->range, value);
-        break;
-    default:
-        if (admit(shape, depth == DEEPEST ? MIXED : *value.data == '[' ? ARRAY : OBJECT))
-            observe_children(root, shape, value, depth);
+    if (*next < shape->children->len) {
+        Shape *expected = shape->children->pdata[*next];
+        if (G_LIKELY(json_has_label(*at, &expected->label))) {
+            *at += expected->label.size;
+            ++*next;
+            return expected;
+        }
+    }
+    g_auto(WeirBuffer) scratch = {0};
+    WeirText key = {*at, (size_t)(json_skip_string(*at, end) - *at)};
+    *at += key.size + 1;
+    return find_child(root, shape, weir_json_string(key, &scratch), next);
+}
+
+/* These read each byte once, and return the end of the value that starts at `at`. */
+static const char *observe_container(Shape *root, Shape *shape, const char *at, const char *end,
+                                     int depth);
+
+ALWAYS_INLINE const char *observe(Shape *root, Shape *shape, const char *at, const char *end,
+                                  int depth)
+{
+    if ((*at | 0x20) == '{')
+        return observe_container(root, shape, at, end, depth);
+    if (*at == 'n')
+        return at + strlen("null");
+    Kind kind = *at == '"' ? STRING : *at > '9' ? TRUTH : NUMBER;
+    if ((shape->kind == kind || admit(shape, kind)) && kind == NUMBER)
+        return observe_number(&shape->range, at);
+    return kind == STRING ? json_skip_string(at, end) : json_skip_word(at);
+}
+
+static const char *observe_container(Shape *root, Shape *shape, const char *start, const char *end,
+                                     int depth)
+{
+    Kind kind = depth == DEEPEST ? MIXED : *start == '[' ? ARRAY : OBJECT;
+    if (!admit(shape, kind))
+        return json_skip_value(start, end);
+    if ((start[1] | 0x20) == '}')
+        return start + 2;
+    shape->visits++;
+    unsigned next = 0;
+    for (const char *at = start + 1;; at++) {
+        Shape *child =
+            kind == OBJECT ? find_member(root, shape, &at, end, &next)
+            : shape->children->len
+                ? shape->children->pdata[0]
+                : find_child(root, shape, (WeirText){"element", strlen("element")}, &next);
+        if (!child || (kind == OBJECT && child->last_visit == shape->visits)) {
+            give_up(shape);
+            return json_skip_value(start, end);
+        }
+        child->last_visit = shape->visits;
+        at = observe(root, child, at, end, depth + 1);
+        if (*at != ',')
+            return at + 1;
     }
 }
 
 void shape_observe(Shape *shape, WeirText value)
 {
-    observe(shape, shape, value, 0);
+    observe_container(shape, shape, value.data, value.data + value.size, 0);
 }
 
 static void merge(Shape *root, Shape *shape, const Shape *other)

@@ -7,7 +7,7 @@ typedef struct Shape Shape;
 
 Shape *shape_new(void);
 void shape_free(Shape *shape);
-/* `value` is valid and compact. */
+/* `value` is an array or object: valid, compact and padded. */
 void shape_observe(Shape *shape, WeirText value);
 void shape_merge(Shape *shape, const Shape *other);
 /* The caller clears it with field_clear(). */
