@@ -110,8 +110,13 @@ JsonLayout json_detect_layout(WeirText head, bool whole, bool has_row_path)
 
     JsonScan scan = {0};
     const char *after = json_scanner()->value(&scan, first);
-    if (!after)
-        return !whole && json_scan_ran_out(&scan, end) ? JSON_UNSETTLED : JSON_LINES;
+    if (!after && !whole && json_scan_ran_out(&scan, end))
+        return JSON_UNSETTLED;
+    if (!after) {
+        const char *second = json_skip_space_until(newline, end);
+        bool precedes_document = second < end && *second == '[' && opens_more_lines(second, end);
+        return precedes_document ? JSON_DOCUMENTS : JSON_LINES;
+    }
     const char *next = json_skip_space_until(after, end);
     if (scan.lines || (next < newline && (*next == '{' || *next == '[')))
         return JSON_DOCUMENTS;

@@ -130,6 +130,21 @@ static void append_excerpt(GString *message, const char *at, const char *end)
     }
 }
 
+/* The usual slips in JSON that was typed or pasted. */
+static const char *likely_cause(const char *start, const char *stop)
+{
+    const char *before = stop;
+    while (before > start && json_is_space(before[-1]))
+        before--;
+    if (before == start ? *stop == ']' : before[-1] == ',' && (*stop == ']' || *stop == '}'))
+        return "; JSON allows no comma before a closing bracket";
+    if (*stop == '/' || *stop == '#')
+        return "; JSON has no comments";
+    if (*stop == '\'')
+        return "; JSON has no single quotes";
+    return *stop == '`' ? "; remove the Markdown fence" : "";
+}
+
 char *json_scan_message(const JsonScan *scan, const char *start, const char *end)
 {
     while (end > start && json_is_space(end[-1]))
@@ -154,6 +169,7 @@ char *json_scan_message(const JsonScan *scan, const char *start, const char *end
         append_excerpt(message, stop, to);
         g_string_append(message, to < end ? "...`" : "`");
     }
+    g_string_append(message, likely_cause(start, stop));
     return g_string_free(message, false);
 }
 
