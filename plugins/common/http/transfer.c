@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_BYTES = 256 << 10,
+    /* libcurl may fill this a hundred times in one turn, and what no reader waits for is held. */
+    RECEIVE_BYTES = 32 << 10,
+    SEND_BYTES = 256 << 10,
     CANCEL_CHECK_MILLISECONDS = 100,
     CONNECT_MILLISECONDS = 30000,
     NEARBY_CONNECT_MILLISECONDS = 1000,
@@ -145,7 +147,7 @@ static bool set_message(HttpResponse *response, const HttpMessage *message, Weir
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, message->method);
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)g_str_equal(message->method, "HEAD"));
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->reason);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, response);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
@@ -155,7 +157,7 @@ static bool set_message(HttpResponse *response, const HttpMessage *message, Weir
     if (message->body->size || message->method[0] == 'P') {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)message->body->size);
-        curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
+        curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BYTES);
         curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_upload);
         curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
         curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, on_rewind);

@@ -126,8 +126,8 @@ char *url_form(const char *name, ...)
 
 void url_hide_if_secret(WeirContext *context, const char *name, const char *value)
 {
-    static const char *const signs[] = {"auth", "code",   "cookie", "credential", "key",
-                                        "pass", "secret", "sig",    "token"};
+    static const char *const signs[] = {"auth", "cookie", "credential", "key",
+                                        "pass", "secret", "sig",        "token"};
     g_autofree char *lower = g_ascii_strdown(name, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (strstr(lower, signs[i]) && strlen(value) >= SHORTEST_SECRET)

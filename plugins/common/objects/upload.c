@@ -128,7 +128,7 @@ static void abort_upload(const ObjectUpload *upload)
 {
     const ObjectStore *store = upload->store;
     g_autofree char *url = store->service->abort_url(upload);
-    HttpRequest request = {"DELETE", url, .flags = HTTP_CLEAN_UP};
+    HttpRequest request = {"DELETE", url, {"Content-Length: 0"}, .flags = HTTP_CLEAN_UP};
     g_autoptr(HttpResponse) response = http_send(store->http, &request, NULL);
     /* Google confirms with 499. */
     if (!response ||
