@@ -1,0 +1,80 @@
+#include "values/function.h"
+
+#include <sqlite3.h>
+
+static bool like(Call *call, const Value *arguments, Value *result)
+{
+    WeirBuffer *copies = &call->scratch;
+    copies->size = 0;
+    for (size_t i = 0; i < 2; i++) {
+        char *copy = weir_buffer_reserve(copies, arguments[i].text.size + 1);
+        *(char *)mempcpy(copy, arguments[i].text.data, arguments[i].text.size) = '\0';
+        copies->size += arguments[i].text.size + 1;
+    }
+    const char *text = copies->data + arguments[0].text.size + 1;
+    *result = integer_value(sqlite3_strlike(copies->data, text, 0) == 0);
+    return true;
+}
+
+/* Takes the next field from `rest`, whose data is NULL after the last. */
+static WeirText next_field(WeirText *rest, WeirText separator)
+{
+    WeirText field = *rest;
+    const char *end =
+        separator.size ? memmem(field.data, field.size, separator.data, separator.size) : NULL;
+    field.size = end ? (size_t)(end - field.data) : field.size;
+    *rest = end ? (WeirText){end + separator.size, rest->size - field.size - separator.size}
+                : (WeirText){0};
+    return field;
+}
+
+static bool split_part(Call *call, const Value *arguments, Value *result)
+{
+    int64_t number = arguments[2].integer;
+    if (number == 0)
+        return weir_fail(call->error, "split_part counts fields from 1, or from -1 at the end");
+    if (number < 0) {
+        for (WeirText rest = arguments[0].text; rest.data; number++)
+            next_field(&rest, arguments[1].text);
+        number++;
+    }
+    *result = text_value("", 0);
+    for (WeirText rest = arguments[0].text; rest.data && number > 0; number--) {
+        WeirText field = next_field(&rest, arguments[1].text);
+        if (number == 1)
+            result->text = field;
+    }
+    return true;
+}
+
+static bool digest_result(Call *call, char *digest, Value *result)
+{
+    call->scratch.size = 0;
+    weir_buffer_append_string(&call->scratch, digest);
+    g_free(digest);
+    *result = text_value(call->scratch.data, call->scratch.size);
+    return true;
+}
+
+static bool checksum(Call *call, const Value *arguments, Value *result)
+{
+    WeirText data = arguments[0].text;
+    return digest_result(call,
+                         g_compute_checksum_for_data((GChecksumType)call->expr->option,
+                                                     (const guchar *)data.data, data.size),
+                         result);
+}
+
+static bool hmac(Call *call, const Value *arguments, Value *result)
+{
+    WeirText data = arguments[0].text, key = arguments[1].text;
+    return digest_result(call,
+                         g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const guchar *)key.data,
+                                                 key.size, (const guchar *)data.data, data.size),
+                         result);
+}
+
+const Function function_like = {like, FUNCTION_SAFE};
+const Function function_split_part = {split_part};
+const Function function_checksum = {checksum, FUNCTION_SAFE};
+const Function function_hmac = {hmac, FUNCTION_SAFE};
