@@ -18,7 +18,7 @@ struct WeirChunker {
     WeirBuffer head, shown; /* peeked text: as read, and as UTF-8 */
     bool ranged, claimed_last;
     int64_t offset;
-    size_t claimed;
+    size_t peeked, claimed;
 
     /* For the chunk whose turn it is. */
     const char *encoding; /* NULL while all has been ASCII */
@@ -128,8 +128,11 @@ bool weir_chunker_peek(WeirChunker *chunker, size_t size, WeirText *head, bool *
     WeirBuffer *held = &chunker->head;
     if (chunker->input->info.size >= 0)
         size = MIN(size, (size_t)chunker->input->info.size + 1);
-    while (held->size < size && !input_at_end(chunker->input)) {
-        if (!input_read_patiently(chunker->input, held, size - held->size, true, error))
+    /* Asking for more than before shows that what a pipe had given was not enough. */
+    bool insist = size > chunker->peeked;
+    chunker->peeked = MAX(chunker->peeked, size);
+    for (; held->size < size && !input_at_end(chunker->input); insist = true) {
+        if (!input_read_patiently(chunker->input, held, size - held->size, insist, error))
             return false;
         if (memchr(held->data, '\n', held->size))
             break;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_TITLES = 120, SENTENCE_WORDS = 3, SKIP_PEEK = 64 << 10 };
+enum { MOST_TITLES = 120, SENTENCE_WORDS = 3, SKIP_PEEK = 4 << 10 };
 
 typedef struct {
     const Sample *sample;
