@@ -32,10 +32,14 @@ def thrift(value: Any) -> tuple[int, bytes]:
         header = bytes([0xF0 | (items[0][0] if items else 12)]) + varint(len(items))
         return 9, header + b"".join(data for _, data in items)
     fields = [(key, *thrift(member)) for key, member in value.items() if member is not None]
-    return 12, b"".join(bytes([kind]) + varint(key << 1) + data for key, kind, data in fields) + b"\0"
+    return 12, b"".join(
+        bytes([kind]) + varint(key << 1) + data for key, kind, data in fields
+    ) + b"\0"
 
 
-def leaf(name: str, physical: int, repetition: int = REQUIRED, more: Struct | None = None) -> Struct:
+def leaf(
+    name: str, physical: int, repetition: int = REQUIRED, more: Struct | None = None
+) -> Struct:
     return {1: physical, 3: repetition, 4: name} | (more or {})
 
 
@@ -60,7 +64,9 @@ def page(
     body: bytes, count: int, encoding: int = 0, level_encoding: int = 3, size: int | None = None
 ) -> bytes:
     details = {1: count, 2: encoding, 3: level_encoding, 4: level_encoding}
-    return thrift({1: 0, 2: len(body) if size is None else size, 3: len(body), 5: details})[1] + body
+    return (
+        thrift({1: 0, 2: len(body) if size is None else size, 3: len(body), 5: details})[1] + body
+    )
 
 
 def parquet(

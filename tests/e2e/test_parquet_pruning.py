@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import struct
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ import parquet_by_hand as hand
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from services.web import ranged, web_server
 
 TABLE = pa.table(
     {
@@ -54,7 +56,9 @@ def test_row_groups_are_skipped_by_statistics(weir, condition, ids, skipped):
 def test_nan_and_zeros_give_the_answer_that_no_statistics_give(weir, condition):
     answers = []
     for statistics in (True, False):
-        pq.write_table(TABLE, weir.folder / "t.parquet", row_group_size=2, write_statistics=statistics)
+        pq.write_table(
+            TABLE, weir.folder / "t.parquet", row_group_size=2, write_statistics=statistics
+        )
         answers.append(select(weir, f"SELECT id FROM t WHERE {condition}")[0])
     assert answers[0] == answers[1]
 
@@ -62,11 +66,26 @@ def test_nan_and_zeros_give_the_answer_that_no_statistics_give(weir, condition):
 @pytest.mark.parametrize(
     ("element", "stored", "statistics", "condition"),
     [
-        (hand.leaf("v", hand.BYTES, more={6: 0}), hand.byte_arrays("é".encode(), b"a"), {1: b"a", 2: b"a"}, "v > 'b'"),
-        (hand.leaf("v", hand.INT32, more={6: 13}), hand.ints(-1, 1), {1: hand.ints(1), 2: hand.ints(1)}, "v > 5"),
+        (
+            hand.leaf("v", hand.BYTES, more={6: 0}),
+            hand.byte_arrays("é".encode(), b"a"),
+            {1: b"a", 2: b"a"},
+            "v > 'b'",
+        ),
+        (
+            hand.leaf("v", hand.INT32, more={6: 13}),
+            hand.ints(-1, 1),
+            {1: hand.ints(1), 2: hand.ints(1)},
+            "v > 5",
+        ),
         (hand.leaf("v", hand.INT32), hand.ints(9, 1), {5: hand.ints(1), 6: hand.ints(1)}, "v > 5"),
         (hand.leaf("v", hand.INT32), hand.ints(9, 1), {1: b"\1", 2: b"\1"}, "v > 5"),
-        (hand.leaf("v", hand.FLOAT), struct.pack("<2f", 1, 9), {1: hand.ints(-1), 2: hand.ints(-1)}, "v < 5"),
+        (
+            hand.leaf("v", hand.FLOAT),
+            struct.pack("<2f", 1, 9),
+            {1: hand.ints(-1), 2: hand.ints(-1)},
+            "v < 5",
+        ),
     ],
     ids=["signed text", "signed unsigned", "no stated order", "cut short", "NaN bounds"],
 )
@@ -87,3 +106,15 @@ def test_columns_and_rows_that_are_not_needed_are_not_read(weir):
     assert select(weir, "SELECT count(*) FROM t")[0] == [6]
     assert select(weir, "SELECT sum(id) FROM t")[0] == [15]
     assert [row["name"] for row in weir.rows("-f", path, "-l", "3")] == ["a", "b", "m"]
+
+
+def test_a_remote_row_group_is_one_request(weir):
+    chance = random.Random(1)
+    table = pa.table({f"c{n}": [chance.randbytes(50) for _ in range(3000)] for n in range(8)})
+    pq.write_table(table, weir.folder / "t.parquet", row_group_size=1000, data_page_size=1000)
+    content = (weir.folder / "t.parquet").read_bytes()
+    with web_server(lambda request: ranged(request, content, {"etag": '"1"'})) as server:
+        weir("run", "-f", f"{server.url}/t.parquet", "-e", "out.parquet")
+    assert pq.read_table(weir.folder / "out.parquet") == table
+    assert len(server.requests) <= 2 + 3  # the size, the footer, and the row groups
+    assert server.bytes_sent < 1.1 * len(content)

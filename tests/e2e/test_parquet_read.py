@@ -89,6 +89,27 @@ def test_files_of_duckdb_and_polars(weir, writer, table):
     assert copied(weir).cast(expected.schema) == expected
 
 
+@pytest.mark.parametrize("codec", ["snappy", "uncompressed"])
+def test_one_page_for_a_whole_large_column(weir, codec):
+    columns = (
+        "i * i AS n, CASE WHEN i % 7 > 0 THEN repeat('é', i % 9) || i END AS text, [i, -i] AS pair,"
+        "md5(i::text)::uuid AS noise, CASE WHEN i % 20000 = 1 THEN repeat('ab', 200000) ELSE i::text END AS long"
+    )
+    path = weir.folder / "in.parquet"
+    query = f"SELECT {columns} FROM range(70000) t(i)"
+    duckdb.connect().execute(f"COPY ({query}) TO '{path}' (COMPRESSION {codec})")
+    assert copied(weir) == pq.read_table(path)
+
+
+def test_a_large_snappy_page_that_copies_from_far_back(weir):
+    noise = random.Random(1).randbytes(60_000)
+    literals = (b"\xf4" + struct.pack("<H", len(noise) - 1) + noise) * 8
+    body = hand.varint(480_004) + literals + b"\x0f" + struct.pack("<I", 479_996)
+    pages = page(body, 120_001, size=480_004) + page(b"\4\x0c" + ints(7), 1, size=4)
+    weir.write("in.parquet", hand.parquet([leaf("v", INT32)], 120_002, [(pages, 120_002)], {4: 1}))
+    assert ints(*copied(weir)["v"].to_pylist()) == noise * 8 + noise[4:8] + ints(7)
+
+
 def test_types_and_spellings(weir):
     table = pa.table(
         {
@@ -176,7 +197,9 @@ def test_both_layouts_of_the_old_lz4_codec(weir, framed):
     assert values(weir, content) == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("physical", "whole", "real"), [(hand.FLOAT, "i", "f"), (hand.DOUBLE, "q", "d")])
+@pytest.mark.parametrize(
+    ("physical", "whole", "real"), [(hand.FLOAT, "i", "f"), (hand.DOUBLE, "q", "d")]
+)
 def test_alp_vectors_with_exceptions(weir, physical, whole, real):
     first = struct.pack(f"<BBH{whole}B", 1, 0, 1, -10, 8) + bytes(range(0, 40, 5))
     first += struct.pack(f"<H{real}", 3, 0.125)

@@ -31,7 +31,9 @@ def chunks(path):
 def test_every_reader_sees_the_same_values(weir, table, flag):
     ours, theirs = written(weir, table, flag), weir.folder / "in.parquet"
     assert pq.read_table(ours) == table
-    found, expected = (duckdb.connect().sql(f"FROM '{path}'").arrow().read_all() for path in (ours, theirs))
+    found, expected = (
+        duckdb.connect().sql(f"FROM '{path}'").arrow().read_all() for path in (ours, theirs)
+    )
     assert found == expected
     assert polars.read_parquet(ours).equals(polars.read_parquet(theirs))
     encodings = {name for chunk in chunks(ours).values() for name in chunk.encodings}
@@ -68,7 +70,11 @@ def test_many_pages_and_row_groups(weir):
     )
     path = written(weir, table)
     assert pq.read_table(path) == table
-    assert {name: chunk.has_dictionary_page for name, chunk in chunks(path).items() if name in ("text", "cycle")} == {"text": False, "cycle": True}
+    assert {
+        name: chunk.has_dictionary_page
+        for name, chunk in chunks(path).items()
+        if name in ("text", "cycle")
+    } == {"text": False, "cycle": True}
     path = written(weir, table, "--row-group-bytes", "1MB")
     assert pq.read_metadata(path).num_row_groups > 3
     assert pq.read_table(path) == table

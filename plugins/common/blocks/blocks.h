@@ -42,4 +42,9 @@ bool block_decompress(const BlockCodec *codec, WeirText data, void *out, size_t 
 bool block_decompress_up_to(const BlockCodec *codec, WeirText data, size_t cap, WeirBuffer *out,
                             WeirError **error);
 
+/* For a Snappy block that is too large to hold. `elements` are some of what follows its size, and
+ * `out` ends with what earlier ones gave. Appends up to `room` bytes, and stops before an element
+ * that is cut short, does not fit or is damaged. Returns how many bytes of `elements` it took. */
+size_t block_snappy_decode_part(WeirText elements, WeirBuffer *out, size_t room);
+
 #endif

@@ -152,6 +152,28 @@ static void decode_quickly(Decoder *decoder)
     decoder->out = start + at;
 }
 
+/* Returns the first element that it could not decode, or the end of them all. */
+static const uint8_t *decode_elements(Decoder *decoder)
+{
+    while (cursor_left(&decoder->in)) {
+        decode_quickly(decoder);
+        const uint8_t *element = decoder->in.at;
+        if (!decode_carefully(decoder))
+            return element;
+    }
+    return decoder->in.end;
+}
+
+size_t block_snappy_decode_part(WeirText elements, WeirBuffer *out, size_t room)
+{
+    uint8_t *next = (uint8_t *)weir_buffer_reserve(out, room);
+    ByteCursor in = cursor_over(elements.data, elements.size);
+    Decoder decoder = {in, (uint8_t *)out->data, next, next + room};
+    const uint8_t *stop = decode_elements(&decoder);
+    out->size += (size_t)(decoder.out - next);
+    return (size_t)(stop - in.at);
+}
+
 static BlockOutcome decode(WeirText data, char *out, size_t *size)
 {
     ByteCursor in = cursor_over(data.data, data.size);
@@ -162,12 +184,8 @@ static BlockOutcome decode(WeirText data, char *out, size_t *size)
         return BLOCK_NEEDS_ROOM;
     *size = declared;
     Decoder decoder = {in, (uint8_t *)out, (uint8_t *)out, (uint8_t *)out + declared};
-    while (cursor_left(&decoder.in)) {
-        decode_quickly(&decoder);
-        if (!decode_carefully(&decoder))
-            return BLOCK_DAMAGED;
-    }
-    return decoder.out == decoder.end ? BLOCK_DECODED : BLOCK_DAMAGED;
+    bool whole = decode_elements(&decoder) == in.end && decoder.out == decoder.end;
+    return whole ? BLOCK_DECODED : BLOCK_DAMAGED;
 }
 
 const BlockCodec block_snappy = {"snappy", encode, decode};

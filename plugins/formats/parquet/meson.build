@@ -10,6 +10,7 @@ modules += {
     'encoding/snappy_doubles.c',
     'encoding/thrift.c',
     'read/assembly.c',
+    'read/chunk_bytes.c',
     'read/chunk_reader.c',
     'read/footer.c',
     'read/gather.c',

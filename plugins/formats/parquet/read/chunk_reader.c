@@ -9,48 +9,67 @@ static bool fail_levels(WeirError **error)
 
 void chunk_reader_init(ChunkReader *reader, const Leaf *leaf, const ColumnChunk *chunk)
 {
-    *reader = (ChunkReader){.pages.chunk = chunk, .decoder.leaf = leaf, .left = chunk->value_count};
+    *reader = (ChunkReader){
+        .pages = {.bytes.chunk = chunk, .takes_parts = leaf->physical != PHYSICAL_BOOLEAN},
+        .decoder = {leaf, &reader->pages},
+        .left = chunk->value_count,
+    };
 }
 
 void chunk_reader_clear(ChunkReader *reader)
 {
     pages_clear(&reader->pages);
     values_clear(&reader->decoder);
-    weir_buffer_clear(&reader->repacked[0]);
-    weir_buffer_clear(&reader->repacked[1]);
+    weir_buffer_clear(&reader->definitions.bytes);
+    weir_buffer_clear(&reader->repetitions.bytes);
+}
+
+/* Steps over the start of a version 1 page's values. */
+static const uint8_t *take(ChunkReader *reader, Page *page, size_t size, WeirError **error)
+{
+    if (!pages_extend(&reader->pages, &page->values, size, error))
+        return NULL;
+    const uint8_t *taken = cursor_take(&page->values, size);
+    if (!taken)
+        fail_levels(error);
+    return taken;
 }
 
 /* The oldest files pack levels high bit first. Turned around, they are one packed run. */
-static bool repack_levels(HybridDecoder *levels, Page *page, WeirBuffer *repacked)
+static bool repack_levels(ChunkReader *reader, Levels *levels, Page *page, WeirError **error)
 {
-    size_t width = levels->width;
+    size_t width = levels->runs.width;
     size_t bits = (size_t)page->value_count * width;
-    const uint8_t *from = cursor_take(&page->values, (bits + 7) / 8);
+    const uint8_t *from = take(reader, page, (bits + 7) / 8, error);
     if (!from)
         return false;
-    uint8_t *to = memset(weir_buffer_reserve(repacked, bits / 8 + 1), 0, bits / 8 + 1);
+    uint8_t *to = memset(weir_buffer_reserve(&levels->bytes, bits / 8 + 1), 0, bits / 8 + 1);
     for (size_t bit = 0; bit < bits; bit++) {
         size_t mirror = bit / width * width + (width - 1 - bit % width);
         to[mirror / 8] |= (from[bit / 8] >> (7 - bit % 8) & 1) << mirror % 8;
     }
-    levels->packed = to;
-    levels->left = (size_t)page->value_count;
+    levels->runs.packed = to;
+    levels->runs.left = (size_t)page->value_count;
     return true;
 }
 
-static bool start_levels(HybridDecoder *levels, uint32_t highest, Page *page, ByteCursor separate,
-                         int64_t encoding, WeirBuffer *repacked)
+static bool start_levels(ChunkReader *reader, Levels *levels, Page *page, int64_t encoding,
+                         WeirError **error)
 {
-    *levels = (HybridDecoder){separate, bits_needed(highest)};
-    if (!highest || page->type == PAGE_DATA_V2)
+    levels->bytes.size = 0;
+    if (!levels->runs.width || page->type == PAGE_DATA_V2)
         return true;
     if (encoding == ENCODING_BIT_PACKED)
-        return repack_levels(levels, page, repacked);
-    const uint8_t *size = cursor_take(&page->values, 4);
-    const uint8_t *runs = size ? cursor_take(&page->values, load32(size)) : NULL;
-    if (!runs || encoding != ENCODING_RLE)
+        return repack_levels(reader, levels, page, error);
+    if (encoding != ENCODING_RLE)
+        return fail_levels(error);
+    const uint8_t *prefix = take(reader, page, 4, error);
+    size_t size = prefix ? load32(prefix) : 0;
+    const uint8_t *runs = prefix ? take(reader, page, size, error) : NULL;
+    if (!runs)
         return false;
-    levels->bytes = cursor_over(runs, load32(size));
+    weir_buffer_append(&levels->bytes, runs, size);
+    levels->runs.bytes = cursor_over(levels->bytes.data, size);
     return true;
 }
 
@@ -73,11 +92,11 @@ static bool next_page(ChunkReader *reader, WeirError **error)
     if (!count)
         return true;
     const Leaf *leaf = reader->decoder.leaf;
-    if (!start_levels(&reader->repetitions, leaf->max_repetition, &page, page.repetitions,
-                      page.repetition_encoding, &reader->repacked[0]) ||
-        !start_levels(&reader->definitions, leaf->max_definition, &page, page.definitions,
-                      page.definition_encoding, &reader->repacked[1]))
-        return fail_levels(error);
+    reader->repetitions.runs = (HybridDecoder){page.repetitions, bits_needed(leaf->max_repetition)};
+    reader->definitions.runs = (HybridDecoder){page.definitions, bits_needed(leaf->max_definition)};
+    if (!start_levels(reader, &reader->repetitions, &page, page.repetition_encoding, error) ||
+        !start_levels(reader, &reader->definitions, &page, page.definition_encoding, error))
+        return false;
     reader->left_in_page = count;
     return values_start_page(&reader->decoder, page.encoding, page.values, count, error);
 }
@@ -107,7 +126,7 @@ WeirColumn *chunk_read_rows(ChunkReader *reader, size_t rows, size_t room, WeirE
         if (!step)
             return NULL;
         if (leaf->max_definition &&
-            !hybrid_read_bitmap(&reader->definitions, bitmap, length, step, &present)) {
+            !hybrid_read_bitmap(&reader->definitions.runs, bitmap, length, step, &present)) {
             fail_levels(error);
             return NULL;
         }
@@ -153,9 +172,9 @@ bool chunk_read_entries(ChunkReader *reader, Entries *entries, size_t room, Weir
     if (!step)
         return false;
     size_t present;
-    if (!read_levels(&reader->repetitions, leaf->max_repetition, entries->repetitions, step,
+    if (!read_levels(&reader->repetitions.runs, leaf->max_repetition, entries->repetitions, step,
                      &present) ||
-        !read_levels(&reader->definitions, leaf->max_definition, entries->definitions, step,
+        !read_levels(&reader->definitions.runs, leaf->max_definition, entries->definitions, step,
                      &present))
         return fail_levels(error);
     weir_column_unref(entries->values);

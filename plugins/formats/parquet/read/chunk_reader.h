@@ -5,18 +5,22 @@
 #include "pages.h"
 #include "values.h"
 
+typedef struct {
+    HybridDecoder runs;
+    WeirBuffer bytes; /* a copy, since a page may drop its start */
+} Levels;
+
 /* An entry is a value or a NULL, with its levels. */
 typedef struct {
     PageReader pages;
     ValueDecoder decoder;
-    HybridDecoder definitions;
-    HybridDecoder repetitions;
-    WeirBuffer repacked[2];
+    Levels definitions;
+    Levels repetitions;
     int64_t left; /* entries */
     size_t left_in_page;
 } ChunkReader;
 
-/* Its `pages` must then be started. */
+/* Its `pages.bytes` must then be started, and it must not move. */
 void chunk_reader_init(ChunkReader *reader, const Leaf *leaf, const ColumnChunk *chunk);
 void chunk_reader_clear(ChunkReader *reader);
 

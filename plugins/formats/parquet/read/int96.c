@@ -27,14 +27,15 @@ static bool survey_chunk(const Scan *scan, const Leaf *leaf, const ColumnChunk *
     as_bytes.conversion = CONVERT_FIXED_BYTES;
     ChunkReader reader;
     chunk_reader_init(&reader, &as_bytes, chunk);
-    PageSource source = {scan->input, &scan->footer};
+    ChunkSource source = {scan->input, &scan->footer};
     Entries entries = {0};
-    bool read = pages_start(&source, &(PageReader *){&reader.pages}, 1, READ_AHEAD, error);
+    bool read =
+        chunk_bytes_start(&source, &(ChunkBytes *){&reader.pages.bytes}, 1, READ_AHEAD, error);
     while (read && reader.left && (read = chunk_read_entries(&reader, &entries, READ_AHEAD, error)))
         note_misfits(misfits, entries.values);
     weir_column_unref(entries.values);
     chunk_reader_clear(&reader);
-    page_source_clear(&source);
+    chunk_source_clear(&source);
     return read;
 }
 

@@ -2,12 +2,12 @@
 
 #include <libdeflate.h>
 
-#define LEAST_READ_AHEAD 1024
-/* Chunks this close are fetched as one range. Some writers put a little metadata between them. */
-#define WIDEST_GAP 1024
 /* Beyond this, a page's declared size is not taken on trust. */
 #define TRUSTED_SIZE ((size_t)32 << 20)
 #define NO_CHECKSUM INT64_MIN
+/* Snappy's compressors work in blocks of this size, so no literal or offset is larger. */
+#define SNAPPY_BLOCK ((size_t)64 << 10)
+#define PART_SIZE (3 * SNAPPY_BLOCK)
 
 typedef struct {
     Page page;
@@ -49,147 +49,28 @@ static const ThriftLayout header_layout = {
     [8] = {MEMBER_STRUCT, .members = data_v2_layout},
 };
 
-static int64_t chunk_end(const PageReader *reader)
-{
-    return reader->chunk->start + reader->chunk->size;
-}
-
-static bool check_chunk(const ColumnChunk *chunk, const Footer *footer, WeirError **error)
-{
-    if (chunk->codec == CODEC_LZO)
-        return weir_fail(error, "the file is compressed with LZO, which weir does not read");
-    if (chunk->codec != CODEC_NONE && !codec_blocks(chunk->codec))
-        return weir_fail(error, "compression %" G_GINT64_FORMAT " is unknown", chunk->codec);
-    if (chunk->start < MARKER_SIZE || chunk->size < 0 ||
-        chunk->size > footer->data_end - chunk->start)
-        return fail_damaged(error, "a column lies outside the file");
-    return true;
-}
-
-/* Takes from the footer's tail what that already holds. The range ends before the footer. */
-static bool fetch(PageSource *source, int64_t offset, char *out, size_t size, WeirError **error)
-{
-    const Footer *footer = source->footer;
-    size_t missing = (size_t)CLAMP(footer->tail_offset - offset, 0, (int64_t)size);
-    if (missing < size)
-        memcpy(out + missing, footer->tail.data + (offset + (int64_t)missing - footer->tail_offset),
-               size - missing);
-    return !missing || weir_input_read_at(source->input, offset, out, missing, error);
-}
-
-/* `total` is the sum of the chunks' sizes and of the gaps that may be fetched with them. */
-static bool fetch_together(PageSource *source, PageReader *const *readers, size_t count,
-                           size_t total, WeirError **error)
-{
-    char *out = weir_buffer_reserve(&source->fetched, total);
-    for (size_t first = 0, last; first < count; first = last) {
-        int64_t start = readers[first]->position;
-        int64_t end = start;
-        for (last = first; last < count; last++) {
-            PageReader *reader = readers[last];
-            if (reader->position < end || reader->position > end + WIDEST_GAP)
-                break;
-            end = chunk_end(reader);
-            reader->window =
-                cursor_over(out + (reader->position - start), (size_t)reader->chunk->size);
-        }
-        if (!fetch(source, start, out, (size_t)(end - start), error))
-            return false;
-        out += end - start;
-    }
-    return true;
-}
-
-bool pages_start(PageSource *source, PageReader *const *readers, size_t count, size_t budget,
-                 WeirError **error)
-{
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!check_chunk(readers[i]->chunk, source->footer, error))
-            return false;
-        total += (size_t)readers[i]->chunk->size + WIDEST_GAP;
-    }
-    for (size_t i = 0; i < count; i++) {
-        PageReader *reader = readers[i];
-        double share = (double)reader->chunk->size / (double)total;
-        reader->source = source;
-        reader->position = reader->chunk->start;
-        reader->window = cursor_over(NULL, 0);
-        reader->read_ahead = MAX((size_t)(share * (double)budget), LEAST_READ_AHEAD);
-    }
-    return total > budget || fetch_together(source, readers, count, total, error);
-}
-
-/* Old writers understate a chunk's size, so only the footer is a sure end. */
-static size_t left_in_file(const PageReader *reader)
-{
-    return (size_t)(reader->source->footer->data_end - reader->position);
-}
-
-/* Moves the window into a buffer, which may be where it lies, and fills it up to `size` bytes. */
-static bool fill(PageReader *reader, WeirBuffer *buffer, size_t size, WeirError **error)
-{
-    size_t held = cursor_left(&reader->window);
-    WeirBuffer old = {0};
-    if (!buffer->data || size > buffer->capacity) {
-        old = *buffer;
-        *buffer = (WeirBuffer){0};
-        weir_buffer_reserve(buffer, size);
-    }
-    memmove(buffer->data, reader->window.at, held);
-    weir_buffer_clear(&old);
-    reader->window = cursor_over(buffer->data, size);
-    return fetch(reader->source, reader->position + (int64_t)held, buffer->data + held, size - held,
-                 error);
-}
-
-/* Brings at least `size` bytes into the window. */
-static bool widen_window(PageReader *reader, size_t size, WeirError **error)
-{
-    size_t in_chunk = (size_t)MAX(chunk_end(reader) - reader->position, 0);
-    size = MAX(size, MIN(cursor_left(&reader->window) + reader->read_ahead, in_chunk));
-    return fill(reader, &reader->own_window, MIN(size, left_in_file(reader)), error);
-}
-
-static bool read_header(PageReader *reader, Header *header, WeirError **error)
+static bool read_header(ChunkBytes *reader, Header *header, WeirError **error)
 {
     while (true) {
         *header = (Header){.page.type = ABSENT, .checksum = NO_CHECKSUM, .compressed = true};
         ByteCursor bytes = reader->window;
         if (thrift_read(&bytes, header_layout, header)) {
-            reader->position += bytes.at - reader->window.at;
-            reader->window = bytes;
+            chunk_bytes_move(reader, reader->position + (bytes.at - reader->window.at));
             break;
         }
         size_t held = cursor_left(&reader->window);
-        if (held >= MIN(left_in_file(reader), TRUSTED_SIZE))
+        if (held >= MIN(chunk_bytes_left_in_file(reader), TRUSTED_SIZE))
             return fail_damaged(error, "a page header is malformed");
-        if (!widen_window(reader, held * 2 + 64, error))
+        if (!chunk_bytes_widen(reader, held * 2 + 64, error))
             return false;
     }
     uint64_t most_levels = (uint64_t)MIN(header->size, header->stored_size);
     if (header->page.type < 0 || (uint64_t)header->size > BLOCK_MAX_SIZE ||
-        (uint64_t)header->stored_size > MIN(left_in_file(reader), BLOCK_MAX_SIZE) ||
+        (uint64_t)header->stored_size > MIN(chunk_bytes_left_in_file(reader), BLOCK_MAX_SIZE) ||
         (uint64_t)header->page.value_count > INT32_MAX ||
         (uint64_t)header->repetitions_size > most_levels ||
         (uint64_t)header->definitions_size > most_levels - (uint64_t)header->repetitions_size)
         return fail_damaged(error, "a page header has impossible sizes");
-    return true;
-}
-
-/* A page larger than the reading ahead goes through the shared scratch buffer, so that each column
- * keeps only its decompressed page. */
-static bool read_stored(PageReader *reader, size_t size, WeirText *stored, WeirError **error)
-{
-    size_t held = cursor_left(&reader->window);
-    bool large = size > held + reader->read_ahead;
-    if (large ? !fill(reader, &reader->source->scratch, size, error)
-              : size > held && !widen_window(reader, size, error))
-        return false;
-    *stored = (WeirText){(const char *)cursor_take(&reader->window, size), size};
-    reader->position += (int64_t)size;
-    if (large)
-        reader->window = cursor_over(NULL, 0);
     return true;
 }
 
@@ -235,13 +116,13 @@ static bool decompress(int64_t codec, WeirText data, size_t size, WeirBuffer *ou
 static bool unpack(PageReader *reader, Header *header, WeirText stored, WeirError **error)
 {
     size_t levels = (size_t)(header->repetitions_size + header->definitions_size);
-    bool compressed = header->compressed && reader->chunk->codec != CODEC_NONE;
+    bool compressed = header->compressed && reader->bytes.chunk->codec != CODEC_NONE;
     WeirBuffer *body = &reader->body;
     body->size = 0;
     weir_buffer_append(body, stored.data, compressed ? levels : stored.size);
-    if (compressed &&
-        !decompress(reader->chunk->codec, (WeirText){stored.data + levels, stored.size - levels},
-                    (size_t)header->size - levels, body, error))
+    if (compressed && !decompress(reader->bytes.chunk->codec,
+                                  (WeirText){stored.data + levels, stored.size - levels},
+                                  (size_t)header->size - levels, body, error))
         return false;
     Page *page = &header->page;
     page->repetitions = cursor_over(body->data, (size_t)header->repetitions_size);
@@ -250,21 +131,119 @@ static bool unpack(PageReader *reader, Header *header, WeirText stored, WeirErro
     return true;
 }
 
+/* DuckDB writes a row group's whole column as one such page. */
+static bool suits_parts(const PageReader *reader, const Header *header)
+{
+    int64_t codec = reader->bytes.chunk->codec;
+    return reader->takes_parts && header->page.type == PAGE_DATA &&
+           header->page.encoding == ENCODING_PLAIN && header->checksum == NO_CHECKSUM &&
+           header->size > 2 * (int64_t)PART_SIZE && (codec == CODEC_SNAPPY || codec == CODEC_NONE);
+}
+
+static bool start_parts(PageReader *reader, Header *header, WeirError **error)
+{
+    ChunkBytes *bytes = &reader->bytes;
+    reader->parts = (PageParts){bytes->position, bytes->position + header->stored_size,
+                                (size_t)header->size, (size_t)header->size};
+    reader->body.size = 0;
+    header->page.values = cursor_over(weir_buffer_reserve(&reader->body, 0), 0);
+    if (bytes->chunk->codec == CODEC_NONE)
+        return true;
+    if (cursor_left(&bytes->window) < VARINT_MAX_SIZE &&
+        !chunk_bytes_widen(bytes, VARINT_MAX_SIZE, error))
+        return false;
+    ByteCursor rest = bytes->window;
+    uint64_t size;
+    if (!varint_read(&rest, &size) || size != reader->parts.size ||
+        rest.at - bytes->window.at > header->stored_size)
+        return fail_damaged(error, "a page is not of the declared size");
+    chunk_bytes_move(bytes, bytes->position + (rest.at - bytes->window.at));
+    return true;
+}
+
+/* For a page that is damaged, or that an unusual compressor made. Keeps the body's start. */
+static bool redo_whole(PageReader *reader, WeirError **error)
+{
+    PageParts *parts = &reader->parts;
+    WeirBuffer *body = &reader->body;
+    size_t dropped = parts->size - parts->left - body->size;
+    WeirText stored;
+    if (reader->bytes.chunk->codec == CODEC_NONE)
+        return fail_damaged(error, "a page is shorter than declared");
+    chunk_bytes_move(&reader->bytes, parts->start);
+    body->size = parts->left = 0;
+    if (!chunk_bytes_take(&reader->bytes, (size_t)(parts->end - parts->start), &stored, error) ||
+        !decompress(CODEC_SNAPPY, stored, parts->size, body, error))
+        return false;
+    body->size -= dropped;
+    memmove(body->data, body->data + dropped, body->size);
+    return true;
+}
+
+static bool append_part(PageReader *reader, WeirError **error)
+{
+    ChunkBytes *bytes = &reader->bytes;
+    WeirBuffer *body = &reader->body;
+    size_t stored = (size_t)(reader->parts.end - bytes->position);
+    size_t least = MIN(stored, SNAPPY_BLOCK + VARINT_MAX_SIZE);
+    if (cursor_left(&bytes->window) < least && !chunk_bytes_widen(bytes, least, error))
+        return false;
+    WeirText data = {(const char *)bytes->window.at, MIN(stored, cursor_left(&bytes->window))};
+    size_t before = body->size;
+    size_t room = MIN(reader->parts.left, PART_SIZE);
+    size_t taken = MIN(data.size, room);
+    if (bytes->chunk->codec == CODEC_NONE)
+        weir_buffer_append(body, data.data, taken);
+    else
+        taken = block_snappy_decode_part(data, body, room);
+    chunk_bytes_move(bytes, bytes->position + (int64_t)taken);
+    reader->parts.left -= body->size - before;
+    bool lost = !taken || (!reader->parts.left && bytes->position < reader->parts.end);
+    return !lost || redo_whole(reader, error);
+}
+
+bool pages_extend(PageReader *reader, ByteCursor *values, size_t size, WeirError **error)
+{
+    if (!reader->parts.left || cursor_left(values) >= size)
+        return true;
+    WeirBuffer *body = &reader->body;
+    size_t kept = MIN(MAX(cursor_left(values), SNAPPY_BLOCK), body->size);
+    size_t start = kept - cursor_left(values);
+    memmove(body->data, body->data + body->size - kept, kept);
+    body->size = kept;
+    while (reader->parts.left && body->size - start < size)
+        if (!append_part(reader, error))
+            return false;
+    *values = cursor_over(body->data + start, body->size - start);
+    return true;
+}
+
+static bool read_whole(PageReader *reader, Header *header, WeirError **error)
+{
+    WeirText stored;
+    if (!chunk_bytes_take(&reader->bytes, (size_t)header->stored_size, &stored, error))
+        return false;
+    if (header->checksum != NO_CHECKSUM &&
+        (uint32_t)header->checksum != libdeflate_crc32(0, stored.data, stored.size))
+        return fail_damaged(error, "a page does not match its checksum");
+    return unpack(reader, header, stored, error);
+}
+
 bool pages_next(PageReader *reader, Page *page, WeirError **error)
 {
+    ChunkBytes *bytes = &reader->bytes;
+    int64_t next = MAX(bytes->position, reader->parts.end);
+    reader->parts = (PageParts){0};
     Header header;
-    WeirText stored;
     do {
-        if (reader->position >= chunk_end(reader))
+        chunk_bytes_move(bytes, next);
+        if (next >= chunk_bytes_end(bytes))
             return fail_damaged(error, "a column has fewer values than declared");
-        if (!read_header(reader, &header, error) ||
-            !read_stored(reader, (size_t)header.stored_size, &stored, error))
+        if (!read_header(bytes, &header, error))
             return false;
+        next = bytes->position + header.stored_size;
     } while (header.page.type == PAGE_INDEX || header.page.type > PAGE_DATA_V2);
-    if (header.checksum != NO_CHECKSUM &&
-        (uint32_t)header.checksum != libdeflate_crc32(0, stored.data, stored.size))
-        return fail_damaged(error, "a page does not match its checksum");
-    if (!unpack(reader, &header, stored, error))
+    if (!(suits_parts(reader, &header) ? start_parts : read_whole)(reader, &header, error))
         return false;
     *page = header.page;
     return true;
@@ -272,12 +251,6 @@ bool pages_next(PageReader *reader, Page *page, WeirError **error)
 
 void pages_clear(PageReader *reader)
 {
-    weir_buffer_clear(&reader->own_window);
+    weir_buffer_clear(&reader->bytes.own_window);
     weir_buffer_clear(&reader->body);
-}
-
-void page_source_clear(PageSource *source)
-{
-    weir_buffer_clear(&source->fetched);
-    weir_buffer_clear(&source->scratch);
 }

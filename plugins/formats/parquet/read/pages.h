@@ -2,23 +2,20 @@
 #ifndef PARQUET_PAGES_H
 #define PARQUET_PAGES_H
 
-#include "footer.h"
+#include "chunk_bytes.h"
 
-/* What the page readers of one row group share. */
+/* A large page of plain values is decompressed a part at a time. */
 typedef struct {
-    WeirInput *input;
-    const Footer *footer;
-    WeirBuffer fetched; /* whole chunks, where they were small enough to fetch together */
-    WeirBuffer scratch; /* a compressed page */
-} PageSource;
+    int64_t start; /* in the file */
+    int64_t end;
+    size_t size; /* decompressed */
+    size_t left; /* of that */
+} PageParts;
 
 typedef struct {
-    PageSource *source;
-    const ColumnChunk *chunk;
-    int64_t position;  /* in the file */
-    ByteCursor window; /* the bytes from `position` on that are at hand */
-    size_t read_ahead;
-    WeirBuffer own_window;
+    ChunkBytes bytes;
+    bool takes_parts; /* its user calls pages_extend() */
+    PageParts parts;
     WeirBuffer body;
 } PageReader;
 
@@ -34,12 +31,11 @@ typedef struct {
     ByteCursor values;
 } Page;
 
-/* Starts readers whose `chunk` is set, sharing `budget` bytes of reading ahead between them. */
-bool pages_start(PageSource *source, PageReader *const *readers, size_t count, size_t budget,
-                 WeirError **error);
 /* The next dictionary or data page. */
 bool pages_next(PageReader *reader, Page *page, WeirError **error);
+/* Makes what is left of the page's `values` hold at least `size` bytes, if the page has them. While
+ * `parts.left` is not 0 this may move them, and drop the bytes before them. */
+bool pages_extend(PageReader *reader, ByteCursor *values, size_t size, WeirError **error);
 void pages_clear(PageReader *reader);
-void page_source_clear(PageSource *source);
 
 #endif

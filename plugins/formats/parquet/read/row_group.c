@@ -25,7 +25,7 @@ struct RowGroupReader {
     int64_t left;
     double share; /* of the group's rows that are wanted */
     size_t batch_rows;
-    PageSource source;
+    ChunkSource source;
     ChunkReader *readers; /* for the leaves of the wanted fields */
     size_t reader_count;
     FieldReader *fields; /* NULL until the first read */
@@ -55,7 +55,7 @@ void row_group_free(RowGroupReader *group)
     }
     for (size_t i = 0; i < group->reader_count; i++)
         chunk_reader_clear(&group->readers[i]);
-    page_source_clear(&group->source);
+    chunk_source_clear(&group->source);
     g_free(group->fields);
     g_free(group->readers);
     g_free(group->chunks);
@@ -70,7 +70,7 @@ static bool start(RowGroupReader *group, WeirError **error)
         leaves += scan->nodes[i]->leaf_count;
     group->readers = g_new(ChunkReader, leaves);
     group->fields = g_new0(FieldReader, scan->schema->count + 1);
-    g_autofree PageReader **pages = g_new(PageReader *, leaves);
+    g_autofree ChunkBytes **chunks = g_new(ChunkBytes *, leaves);
     for (size_t i = 0; i < scan->schema->count; i++) {
         const Node *node = scan->nodes[i];
         FieldReader *field = &group->fields[i];
@@ -80,13 +80,13 @@ static bool start(RowGroupReader *group, WeirError **error)
         for (size_t leaf = node->first_leaf; leaf < node->first_leaf + node->leaf_count; leaf++) {
             ChunkReader *reader = &group->readers[group->reader_count];
             chunk_reader_init(reader, tree_leaf(&scan->tree, leaf), &group->chunks[leaf]);
-            pages[group->reader_count++] = &reader->pages;
+            chunks[group->reader_count++] = &reader->pages.bytes;
         }
     }
     size_t budget = LOCAL_READ_AHEAD;
     if (!weir_input_info(scan->input)->cheap)
         budget += (size_t)(group->share * REMOTE_READ_AHEAD);
-    return pages_start(&group->source, pages, leaves, budget, error);
+    return chunk_bytes_start(&group->source, chunks, leaves, budget, error);
 }
 
 static bool decode(RowGroupReader *group, size_t index, size_t rows, WeirError **error)

@@ -30,10 +30,10 @@ static bool read_booleans(ValueDecoder *decoder, WeirColumn *column, size_t coun
 }
 
 /* Finds where each length-prefixed value ends, were they end to end from ends[0]. */
-static bool measure_plain(ByteCursor *bytes, size_t count, int32_t *ends)
+static bool measure_plain(ByteCursor bytes, size_t count, int32_t *ends)
 {
-    const uint8_t *at = bytes->at;
-    int64_t left = (int64_t)cursor_left(bytes);
+    const uint8_t *at = bytes.at;
+    int64_t left = (int64_t)cursor_left(&bytes);
     int64_t end = ends[0];
     for (size_t i = 0; i < count; i++) {
         uint32_t size = load32(at);
@@ -44,17 +44,22 @@ static bool measure_plain(ByteCursor *bytes, size_t count, int32_t *ends)
         end += size;
         ends[i + 1] = (int32_t)end;
     }
-    bytes->at = at;
     return end <= INT32_MAX;
 }
 
 static bool read_plain_bytes(ValueDecoder *decoder, WeirColumn *column, size_t count,
                              WeirError **error)
 {
-    const char *from = (const char *)decoder->bytes.at + 4;
     int32_t ends[VALUES_STEP + 1] = {(int32_t)column->data.size};
-    if (!measure_plain(&decoder->bytes, count, ends))
-        return fail_values(error);
+    ByteCursor *bytes = &decoder->bytes;
+    while (!measure_plain(*bytes, count, ends)) {
+        if (!decoder->pages->parts.left)
+            return fail_values(error);
+        if (!pages_extend(decoder->pages, bytes, cursor_left(bytes) * 5 / 4 + 1, error))
+            return false;
+    }
+    const char *from = (const char *)bytes->at + 4;
+    bytes->at += (size_t)(ends[count] - ends[0]) + count * 4;
     if (!is_kept_as_bytes(decoder->leaf)) {
         for (size_t i = 0; i < count; i++) {
             WeirText value = {from + i * 4 + (ends[i] - ends[0]), (size_t)(ends[i + 1] - ends[i])};
@@ -80,6 +85,8 @@ static bool read_plain(ValueDecoder *decoder, WeirColumn *column, size_t count, 
         return read_booleans(decoder, column, count, error);
     if (leaf->physical == PHYSICAL_BYTES)
         return read_plain_bytes(decoder, column, count, error);
+    if (!pages_extend(decoder->pages, &decoder->bytes, count * leaf->width, error))
+        return false;
     const uint8_t *stored = cursor_take(&decoder->bytes, count * leaf->width);
     return stored ? leaf_append(leaf, column, stored, count, error) : fail_values(error);
 }
@@ -285,7 +292,6 @@ static void start_plain(ValueDecoder *decoder, ByteCursor bytes)
     decoder->encoding = ENCODING_PLAIN;
     decoder->bytes = bytes;
     decoder->position = 0;
-    decoder->longest = 0;
     decoder->runs = (HybridDecoder){cursor_over(NULL, 0), 1, cursor_left(&bytes) * 8, bytes.at};
 }
 
@@ -298,8 +304,9 @@ bool values_start_page(ValueDecoder *decoder, int64_t encoding, ByteCursor bytes
         return weir_fail(error, "weir does not read encoding %" G_GINT64_FORMAT " for this type",
                          encoding);
     start_plain(decoder, bytes);
+    decoder->longest = decoder->pages->parts.size / most;
     /* A page of NULLs may lack even its encoding's header. */
-    if (!cursor_left(&bytes))
+    if (!cursor_left(&bytes) && encoding != ENCODING_PLAIN)
         return true;
     decoder->encoding = (Encoding)encoding;
     decoder->doubtful |= encoding != ENCODING_DICTIONARY;

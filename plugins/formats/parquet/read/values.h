@@ -6,16 +6,18 @@
 #include "../encoding/delta.h"
 #include "../encoding/hybrid.h"
 #include "leaf.h"
+#include "pages.h"
 
 /* The most values that one call reads. */
 #define VALUES_STEP 1024
 
-/* Start with `leaf` set and the rest zero. */
+/* Start with `leaf` and `pages` set and the rest zero. */
 typedef struct {
     const Leaf *leaf;
+    PageReader *pages;
     WeirColumn *dictionary;
     size_t longest_entry;
-    size_t longest; /* bytes that a value may take, where that is more than the page holds for it */
+    size_t longest; /* bytes to allow for a value, where the page in memory does not bound them */
     bool doubtful;  /* it has given text that is not known to be UTF-8 */
     Encoding encoding;
     ByteCursor bytes;
