@@ -13,6 +13,24 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
 
+class ModuleWithOracles(pytest.Module):
+    """A module that imports an oracle which is not installed is skipped, except in CI."""
+
+    def collect(self):
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            cause = error.__cause__
+            if os.environ.get("CI") or not isinstance(cause, ModuleNotFoundError):
+                raise
+            reason = f"{self.name} needs {cause.name}, which ./dev setup installs with micromamba"
+        pytest.skip(reason, allow_module_level=True)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return ModuleWithOracles.from_parent(parent, path=module_path)
+
+
 class Weir:
     """The program, run in a test's own folder, away from the user's settings and any cloud."""
 
