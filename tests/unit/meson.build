@@ -1,5 +1,7 @@
 # Each entry names test_NAME.c, and lists what it needs besides the core.
 unit_tests = {
+  'typer': [],
+  'values': [],
   'arrow': [],
   'json_rows': [common_jsonrows],
   'blocks': [
