@@ -63,6 +63,8 @@ def test_lookalikes_do_not_mislead(weir, content, rows):
         "land,2024-01-01,2024-02-01\nChad,15,16\nPeru,32,33\n",
         "age,10,25,50\n1,3.5,4.5,5.5\n2,4.5,5.5,6.5\n",
         "0,1,2\n0.5,1.5,2.5\n3.5,4.5,5.5\n",
+        "gene,1,2,3\nabc,10,7,0\nxyz,5,9,2\n",
+        "land,kode,2020\nChad,TCD,15.5\nPeru,PER,32.25\n",
         ",a,b\n0,x,y\n1,p,q\n",
         "a,,\n1,2,3\n4,5,6\n",
         "# x,y\n1,2\n3,4\n",
@@ -80,6 +82,7 @@ def test_a_header_is_recognised(weir, content):
         BODY,
         "1,2,3\n4,5,6\n7,8,9\n",
         "2019,2020\n2020,2021\n2021,2022\n",
+        "a,1,2,3\nb,4,5,6\nc,7,8,9\n",
         "apple,2000\npear,150\nplum,3400\n",
         "nut,NA,2024-01-31\nbolt,2,2024-02-01\nnail,3,2024-02-02\n",
         "AB-1042,nut\nCD-2210,bolt\nEF-0007,nail\n",
@@ -141,3 +144,20 @@ def test_inspect_shows_the_options_that_pin_what_was_found(weir):
 
 def test_binary_data_is_not_taken_for_text(weir):
     assert "--format" in weir.fails("run", "-f", "-", stdin=bytes(range(256)) * 4)
+
+
+def test_a_small_table_above_a_wider_one_is_no_title(weir):
+    assert len(read(weir, "n,s,\n1,a,\n2,b,\n,,\n" + TABLE)) == 7
+    people = "who,where,why,,,,\n" + "Ada,home,tea,,,,\n" * 20
+    assert len(read(weir, people + "a,b,c,d,e,f,g\n" + "1,2,3,4,5,6,7\n" * 60)) == 81
+
+
+def test_a_totals_row_is_kept_with_a_warning(weir):
+    path = weir.write("t.csv", TABLE + "Total,,4.5\n")
+    done = weir("run", "-f", path)
+    assert done.out.endswith("Total,,4.5\n") and "--skip-footer 1" in done.err
+    assert weir("run", "-f", path, "--skip-footer", 1).err == ""
+
+
+def test_without_inference_cells_keep_their_spaces(weir):
+    assert read(weir, "a, b\n1, 2\n", "--no-infer") == [{"a": "1", " b": " 2"}]

@@ -245,3 +245,13 @@ def test_an_excel_5_sheet_with_formula_results_in_any_order(weir):
     xlwt.CompoundDoc.XlsDoc().save(container, start(len(start(0))) + b"".join(sheet))
     path = weir.write("old.xls", container.getvalue())
     assert weir.rows("-f", path, "--no-header") == [{"_c0": "мир", "_c1": True, "_c2": 2.5}]
+
+
+def test_a_totals_row_is_kept_with_a_warning(weir):
+    done = weir("run", "-f", workbook(weir, "xlsx", [["what", "n"], ["nut", 3], ["Total", 3]]))
+    assert done.out.endswith("Total,3\n") and "--skip-footer 1" in done.err
+
+
+def test_an_empty_first_sheet_gives_a_warning(weir):
+    done = weir("run", "-f", workbook(weir, "xlsx", {"Cover": [], "Data": TABLE}))
+    assert done.out == "" and "'Cover'" in done.err and "--sheet" in done.err

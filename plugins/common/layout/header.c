@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { ROWS_COMPARED = 40, CODE_DIGITS = 3 };
+enum { ROWS_COMPARED = 40, CODE_DIGITS = 3, DECADE = 10 };
 
 typedef enum { LOOK_MISSING, LOOK_TEXT, LOOK_NUMBER, LOOK_MOMENT, LOOK_BOOL, LOOKS } Look;
 
@@ -23,6 +23,14 @@ static bool is_usual_name(WeirText text)
         "email",   "label", "key",     "value",    "status", "description", "country name",
         "address", "title", "area",    "location", NULL};
     return is_one_of(text, names);
+}
+
+bool header_names_totals(WeirText text)
+{
+    static const char *const words[] = {"total",  "totals", "grand total", "sum", "summe",
+                                        "gesamt", "totale", "totaal",      NULL};
+    text.size -= text.size && text.data[text.size - 1] == ':';
+    return text.size && is_one_of(text, words);
 }
 
 /* Takes any spelling of numbers and dates, for only their look matters here. */
@@ -65,10 +73,18 @@ static Look classify(SampleCell cell)
     }
 }
 
-static bool is_year(WeirText text)
+bool header_is_value(SampleCell cell)
+{
+    return classify(cell) > LOOK_TEXT;
+}
+
+/* Or 0. */
+static int year_of(WeirText text)
 {
     int64_t year;
-    return text.size == 4 && weir_parse_int64(text, &year) && year >= 1800 && year <= 2100;
+    return text.size == 4 && weir_parse_int64(text, &year) && year >= 1800 && year <= 2100
+               ? (int)year
+               : 0;
 }
 
 static bool same_text(WeirText a, WeirText b)
@@ -98,7 +114,7 @@ static bool is_address(WeirText text)
 /* What lies below one cell. */
 typedef struct {
     Look usual; /* of nine values in ten; otherwise text */
-    size_t values, repeats, lookalikes, years, as_long, as_stored, fractions;
+    size_t values, repeats, lookalikes, years, as_long, as_stored;
 } Below;
 
 static Below look_below(const Sample *sample, SampleCell top, size_t body, size_t column)
@@ -115,10 +131,10 @@ static Below look_below(const Sample *sample, SampleCell top, size_t body, size_
         below.values++;
         below.repeats += same_text(cell.text, top.text);
         below.lookalikes += address ? is_address(cell.text) : same_code_shape(cell.text, top.text);
-        below.years += is_year(cell.text);
-        below.as_long += cell.text.size == top.text.size;
+        below.years += year_of(cell.text) != 0;
+        below.as_long +=
+            cell.text.size == top.text.size && !memchr(cell.text.data, '.', cell.text.size);
         below.as_stored += (cell.kind == WEIR_CELL_NUMBER) == (top.kind == WEIR_CELL_NUMBER);
-        below.fractions += memchr(cell.text.data, '.', cell.text.size) != NULL;
     }
     for (Look look = LOOK_NUMBER; look < LOOKS; look++)
         if (counts[look] && counts[look] * 10 >= below.values * 9)
@@ -126,38 +142,58 @@ static Below look_below(const Sample *sample, SampleCell top, size_t body, size_
     return below;
 }
 
-/* Whether the cell and a neighbour are whole numbers that differ by 1 to `step`. */
-static bool in_series(const Sample *sample, size_t row, size_t column, int64_t step)
+/* Whether a cell beside this year holds another one, at most a decade away. */
+static bool has_near_year(const Sample *sample, size_t row, size_t column)
 {
-    int64_t value, other;
-    if (!weir_parse_int64(sample_cell(sample, row, column).text, &value) || value < 0)
-        return false;
-    for (size_t next = column ? column - 1 : 1; next <= column + 1; next += 2)
-        if (weir_parse_int64(sample_cell(sample, row, next).text, &other) && other >= 0 &&
-            other != value && ABS(other - value) <= step)
+    int year = year_of(sample_cell(sample, row, column).text);
+    for (size_t next = column ? column - 1 : 1; next <= column + 1; next += 2) {
+        int other = year_of(sample_cell(sample, row, next).text);
+        if (other != year && ABS(other - year) <= DECADE)
             return true;
+    }
     return false;
 }
 
-/* Years, and the 0, 1, 2 of a frame without names, head columns of other numbers. */
+/* Whether each cell after the first is one more than the cell before it. */
+static bool counts_up(const Sample *sample, size_t row)
+{
+    int64_t previous = 0, value;
+    size_t count = sample_row(sample, row)->count;
+    for (size_t column = 1; column < count; column++, previous = value)
+        if (!weir_parse_int64(sample_cell(sample, row, column).text, &value) ||
+            (column > 1 && (value <= previous || value - 1 != previous)))
+            return false;
+    return count > 2;
+}
+
+/* Whether the row numbers its columns, as `0,1,2` and `gene,1,2,3` do, and the next does not. */
+static bool numbers_columns(const Sample *sample, size_t row)
+{
+    SampleCell corner = sample_cell(sample, row, 0);
+    bool from_zero = same_text(corner.text, (WeirText){"0", 1});
+    return (from_zero || (!header_is_value(corner) && sample_row(sample, row)->count > 3)) &&
+           same_text(sample_cell(sample, row, 1).text, (WeirText){"1", 1}) &&
+           counts_up(sample, row) && row + 1 < sample->length && !counts_up(sample, row + 1);
+}
+
+static bool is_only_value(const Sample *sample, size_t row, size_t column)
+{
+    for (size_t other = 0; other < sample_row(sample, row)->count; other++)
+        if (other != column && header_is_value(sample_cell(sample, row, other)))
+            return false;
+    return true;
+}
+
+/* A year may head other numbers, and so may any number that a sheet holds as text. */
 static bool number_is_name(const Sample *sample, size_t row, size_t column, const Below *below)
 {
-    WeirText text = sample_cell(sample, row, column).text;
-    if (below->values && !below->as_stored &&
-        sample_cell(sample, row, column).kind == WEIR_CELL_TEXT)
+    SampleCell cell = sample_cell(sample, row, column);
+    if (cell.kind == WEIR_CELL_TEXT && below->values && !below->as_stored)
         return true;
-    if (is_year(text)) {
-        if (below->years * 2 > below->values)
-            return false;
-        return in_series(sample, row, column, 10) ||
-               (sample_row(sample, row)->count == 2 && column == 1 && below->values &&
-                !below->as_long && classify(sample_cell(sample, row, 0)) != LOOK_NUMBER &&
-                classify(sample_cell(sample, row, 0)) != LOOK_MOMENT);
-    }
-    int64_t position;
-    return below->values && below->fractions == below->values &&
-           weir_parse_int64(text, &position) && (size_t)position <= column &&
-           (size_t)position + 1 >= column && in_series(sample, row, column, 1);
+    if (!year_of(cell.text) || below->years * 2 > below->values)
+        return false;
+    return has_near_year(sample, row, column) ||
+           (column > 0 && below->values && !below->as_long && is_only_value(sample, row, column));
 }
 
 typedef struct {
@@ -193,6 +229,8 @@ static void vote(Votes *votes, const Sample *sample, size_t row, size_t column)
 
 RowVerdict header_judge(const Sample *sample, size_t row)
 {
+    if (numbers_columns(sample, row))
+        return ROW_NAMES;
     Votes votes = {0};
     size_t count = sample_row(sample, row)->count;
     for (size_t column = 0; column < count && votes.names * 2 <= count; column++) {
@@ -216,7 +254,7 @@ bool header_row_fits_body(const Sample *sample, size_t row, size_t body)
     for (size_t column = 0; column < sample_row(sample, row)->count; column++) {
         SampleCell cell = sample_cell(sample, row, column);
         Look look = classify(cell);
-        if (look > LOOK_TEXT && !is_year(cell.text) &&
+        if (look > LOOK_TEXT && !year_of(cell.text) &&
             look == look_below(sample, cell, body, column).usual)
             return true;
     }

@@ -11,5 +11,9 @@ typedef enum {
 } RowVerdict;
 
 RowVerdict header_judge(const Sample *sample, size_t row);
+/* Whether it is a word such as "Total". */
+bool header_names_totals(WeirText text);
+/* Whether it looks like a number, a date or a truth value. */
+bool header_is_value(SampleCell cell);
 /* Whether the row has a number or a date in a column where the rows from `body` on have them. */
 bool header_row_fits_body(const Sample *sample, size_t row, size_t body);

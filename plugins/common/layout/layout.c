@@ -5,7 +5,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_TITLES = 120, SENTENCE_WORDS = 3, SKIP_PEEK = 4 << 10 };
+enum {
+    MOST_TITLES = 120,
+    MOST_TIERS = 3,
+    NEAR_ROWS = 12,
+    SENTENCE_WORDS = 3,
+    SKIP_PEEK = 4 << 10
+};
 
 typedef struct {
     const Sample *sample;
@@ -34,9 +40,29 @@ static bool spans_table(const Table *table, size_t row)
            (count + 1 == width && count > 1 && table->fullest < width);
 }
 
+/* Only the nearest rows count, for a wider table may follow this one. */
 static bool could_start_table(const Table *table, size_t row)
 {
-    return spans_table(table, row) && sample_row(table->sample, row)->filled * 2 > table->fullest;
+    size_t filled = sample_row(table->sample, row)->filled, fullest = filled;
+    for (size_t next = row; next < MIN(table->sample->length, row + NEAR_ROWS); next++)
+        if (spans_table(table, next))
+            fullest = MAX(fullest, sample_row(table->sample, next)->filled);
+    bool lone_cell = filled == 1 && table->fullest > 1;
+    return spans_table(table, row) && filled * 2 > fullest && !lone_cell;
+}
+
+/* Whether the rows above `first` could be a table of their own: one starts with a number or a
+ * date, or there are too many with several cells for a header of several tiers. */
+static bool holds_other_table(const Table *table, size_t first)
+{
+    size_t tiers = 0;
+    for (size_t row = table->top; row < first; row++) {
+        size_t filled = is_remark(table, row) ? 0 : sample_row(table->sample, row)->filled;
+        if (filled > 1 && header_is_value(sample_cell(table->sample, row, 0)))
+            return true;
+        tiers += filled > 2;
+    }
+    return tiers > MOST_TIERS;
 }
 
 static bool could_be_title(const Table *table, size_t row)
@@ -121,6 +147,8 @@ static size_t find_start(const Table *table, WeirSwitch header)
     for (size_t row = start + 1; row < end && could_be_title(table, row - 1); row++) {
         if (!could_start_table(table, row) || !body_is_regular(table, row))
             continue;
+        if (holds_other_table(table, row))
+            break;
         RowVerdict verdict = header_judge(table->sample, row);
         bool fits = verdict == ROW_NAMES ? titles_above_names(table, row)
                                          : !found && (verdict == ROW_PLAIN || header != WEIR_ON) &&
@@ -166,6 +194,13 @@ bool layout_report(const Layout *layout, int64_t number, WeirContext *context, G
     weir_detected(context, "header_row", text);
     weir_count(context, "title_rows_skipped", (int64_t)layout->titles);
     return true;
+}
+
+void layout_check_last_row(WeirContext *context, WeirText first_cell)
+{
+    if (header_names_totals(text_without_spaces(first_cell)))
+        weir_warn(context, "the last row looks like totals, and is read as data; "
+                           "--skip-footer 1 leaves it out");
 }
 
 const WeirOption layout_options[] = {

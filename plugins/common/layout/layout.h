@@ -22,6 +22,9 @@ Layout layout_detect(const Sample *sample, WeirSwitch header, bool pinned);
  * which the table starts. */
 bool layout_report(const Layout *layout, int64_t number, WeirContext *context, GError **error);
 
+/* Warns if the first cell of a table's last row says that the row holds totals. */
+void layout_check_last_row(WeirContext *context, WeirText first_cell);
+
 /* The options that every reader of such tables has. */
 typedef struct {
     WeirSwitch header;

@@ -1,7 +1,13 @@
 #include "sample.h"
 
+enum { USUAL_CELLS = 256, USUAL_ROWS = 32 };
+
 void sample_add_row(Sample *sample)
 {
+    if (!sample->length) {
+        weir_buffer_reserve(&sample->cells, USUAL_CELLS * sizeof(SampleCell));
+        weir_buffer_reserve(&sample->rows, USUAL_ROWS * sizeof(SampleRow));
+    }
     SampleRow row = {.first = sample->cells.size / sizeof(SampleCell)};
     weir_buffer_append(&sample->rows, &row, sizeof row);
     sample->length++;

@@ -162,6 +162,10 @@ void *sheet_reader_open(const WeirSourceRequest *request, Book *book, WeirError 
         return NULL;
     }
     reader->schema = weir_schema_ref(sheet_table_schema(reader->table));
+    if (!reader->schema->count)
+        weir_warn(book->context,
+                  "sheet '%s' has no cells to read; see --sheet, --range and --header-row",
+                  ((const Sheet *)g_queue_peek_head(&reader->sheets))->name);
     return reader;
 }
 

@@ -256,9 +256,11 @@ static void refuse_row(const SheetTable *table, const SheetRow *row, const Sheet
 static bool peek_row(SheetTable *table, const SheetRow **row, GError **error)
 {
     uint64_t needed = (uint64_t)table->rules->skip_footer + 1;
-    if (!look_ahead(table, needed, error))
+    if (!look_ahead(table, MAX(needed, 2), error))
         return false;
     *row = table->ahead.length >= needed ? g_queue_peek_head(&table->ahead) : NULL;
+    if (*row && table->ahead.length == 1 && row_length(*row) > 1)
+        layout_check_last_row(table->book->context, row_text(*row, row_cells(*row)));
     return true;
 }
 

@@ -9,5 +9,6 @@ typedef struct {
     WeirSwitch trim;
     WeirSwitch pad_rows;
     bool keep_blank_rows;
+    bool infer;
     LayoutConfig layout;
 } ReaderConfig;

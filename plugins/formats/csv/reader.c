@@ -2,6 +2,7 @@
 #include "cutter.h"
 #include "decode.h"
 #include "detect.h"
+#include "record.h"
 
 typedef struct {
     WeirContext *context;
@@ -54,6 +55,11 @@ static const WeirOption delimited_options[] = {
      .type = WEIR_OPTION_SWITCH,
      .offset = offsetof(ReaderConfig, trim),
      .help = "Drop spaces around fields (default: if every delimiter has one after it)"},
+    {.name = "infer",
+     .type = WEIR_OPTION_BOOL,
+     .offset = offsetof(ReaderConfig, infer),
+     .fallback = "true",
+     .help = "With --no-infer cells stay text as typed, with the spaces after delimiters"},
     {.name = "pad_rows",
      .type = WEIR_OPTION_SWITCH,
      .offset = offsetof(ReaderConfig, pad_rows),
@@ -147,6 +153,24 @@ static WeirStep next_split(void *self, void **result, WeirError **error)
     return WEIR_MORE;
 }
 
+static void check_last_row(const Reader *reader, WeirText text)
+{
+    const Table *table = &reader->table;
+    while (text.size && is_line_end(text.data[text.size - 1]))
+        text.size--;
+    size_t start = text.size;
+    while (start && !is_line_end(text.data[start - 1]))
+        start--;
+    if (table->skip_footer || start == text.size)
+        return;
+    g_auto(WeirBuffer) fields = {0};
+    Record record = record_scan(&table->dialect, text, start, &fields);
+    const Field *first = (const Field *)fields.data;
+    if (record.count > 1 && record.count == table->schema->count)
+        layout_check_last_row(reader->context,
+                              (WeirText){text.data + first->start, first->end - first->start});
+}
+
 static bool load(const Reader *reader, Cursor *cursor, WeirError **error)
 {
     WeirChunk *chunk = cursor->chunk;
@@ -159,6 +183,7 @@ static bool load(const Reader *reader, Cursor *cursor, WeirError **error)
     cursor->end = cutter_trim_end(&reader->table, (WeirText){chunk->data, chunk->size}, &padding);
     if (padding)
         weir_count(reader->context, "blank_rows_skipped", padding);
+    check_last_row(reader, (WeirText){chunk->data, cursor->end});
     return true;
 }
 

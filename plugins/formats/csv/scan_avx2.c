@@ -6,12 +6,17 @@
 
 #define INLINE WEIR_AVX2 static inline __attribute__((always_inline))
 
-enum { BLOCK = 64, STRETCH = 64 * BLOCK };
+enum { BLOCK = 64, STRETCH = 64 * BLOCK, USUAL_FIELDS = 8, MORE_FIELDS = 4 };
 
 typedef struct {
     __m256i low, high;
     uint64_t valid;
 } Block;
+
+/* Each in every byte. Without a quote character, `quoting` is zeros instead of ones. */
+typedef struct {
+    __m256i delimiter, quote, quoting;
+} Characters;
 
 /* What one block tells the next, each as the mask's bit 0; `inside` is all ones or all zeros. */
 typedef struct {
@@ -26,20 +31,42 @@ typedef struct {
     uint64_t trailing;    /* other text after a closing quote */
 } Marks;
 
-INLINE Block load(WeirText text, size_t at)
+INLINE Block load(const char *data, uint64_t valid)
 {
-    const __m256i *data = (const __m256i *)(text.data + at);
-    size_t left = text.size - at;
-    return (Block){_mm256_loadu_si256(data), _mm256_loadu_si256(data + 1),
-                   left < BLOCK ? (UINT64_C(1) << left) - 1 : UINT64_MAX};
+    const __m256i *vectors = (const __m256i *)data;
+    return (Block){_mm256_loadu_si256(vectors), _mm256_loadu_si256(vectors + 1), valid};
 }
 
-INLINE uint64_t find(Block block, char byte)
+/* The bytes that belong to a block which starts `left` bytes before the text's end. */
+INLINE uint64_t valid_bytes(size_t left)
 {
-    __m256i wanted = _mm256_set1_epi8(byte);
-    uint64_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block.low, wanted));
-    uint64_t high = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block.high, wanted));
-    return (low | high << 32) & block.valid;
+    return left < BLOCK ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
+}
+
+INLINE Characters characters_of(const Dialect *dialect)
+{
+    return (Characters){_mm256_set1_epi8(*dialect->delimiter.data),
+                        _mm256_set1_epi8((char)dialect->quote),
+                        _mm256_set1_epi8(dialect->quote == NO_CHARACTER ? 0 : -1)};
+}
+
+INLINE uint64_t to_bits(__m256i low, __m256i high)
+{
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
+                                                     << 32;
+}
+
+INLINE uint64_t find(Block block, __m256i wanted)
+{
+    return to_bits(_mm256_cmpeq_epi8(block.low, wanted), _mm256_cmpeq_epi8(block.high, wanted)) &
+           block.valid;
+}
+
+INLINE uint64_t find_quotes(Block block, Characters characters)
+{
+    return to_bits(_mm256_cmpeq_epi8(block.low, characters.quote) & characters.quoting,
+                   _mm256_cmpeq_epi8(block.high, characters.quote) & characters.quoting) &
+           block.valid;
 }
 
 /* Bit i is the parity of bits 0 to i. */
@@ -54,12 +81,12 @@ INLINE uint64_t count(uint64_t bits)
     return (uint64_t)_mm_popcnt_u64(bits);
 }
 
-/* `quoting` is all ones, or zero if the dialect has no quote. */
-INLINE Marks mark(Block block, char delimiter, char quote, uint64_t quoting, Carry *carry)
+INLINE Marks mark(Block block, Characters characters, Carry *carry)
 {
-    uint64_t returns = find(block, '\r'), feeds = find(block, '\n');
-    uint64_t separators = find(block, delimiter) | returns | feeds;
-    uint64_t quotes = find(block, quote) & quoting;
+    uint64_t returns = find(block, _mm256_set1_epi8('\r')),
+             feeds = find(block, _mm256_set1_epi8('\n'));
+    uint64_t separators = find(block, characters.delimiter) | returns | feeds;
+    uint64_t quotes = find_quotes(block, characters);
     uint64_t inside, closers, after_closer;
     for (;;) {
         inside = prefix_parity(quotes) ^ carry->inside;
@@ -83,58 +110,67 @@ INLINE Marks mark(Block block, char delimiter, char quote, uint64_t quoting, Car
     return marks;
 }
 
-static uint64_t quoting_mask(const Dialect *dialect)
+typedef struct {
+    Carry carry;
+    uint64_t lines, rows;
+    uint64_t after_end; /* as in Carry */
+    size_t size;
+} Cutting;
+
+INLINE void cut_block(Cutting *cutting, Marks marks, size_t at, bool empty_rows)
 {
-    return dialect->quote == NO_CHARACTER ? 0 : UINT64_MAX;
+    uint64_t ends = marks.record_ends;
+    cutting->rows +=
+        count(empty_rows ? ends & marks.lines : ends & ~(ends << 1 | cutting->after_end));
+    cutting->lines += count(marks.lines);
+    cutting->after_end = ends >> 63;
+    /* Without a branch, which rows longer than a block would make unpredictable. */
+    size_t end = (at + BLOCK - (size_t)__builtin_clzll(ends | 1)) & -(size_t)(ends != 0);
+    cutting->size = MAX(cutting->size, end);
+}
+
+INLINE WeirCut cut_text(WeirText text, Characters characters, bool empty_rows)
+{
+    Cutting cutting = {.carry.separator = 1, .after_end = 1};
+    size_t at = 0;
+    for (; at + BLOCK <= text.size; at += BLOCK)
+        cut_block(&cutting, mark(load(text.data + at, UINT64_MAX), characters, &cutting.carry), at,
+                  empty_rows);
+    Block last = load(text.data + at, valid_bytes(text.size - at));
+    cut_block(&cutting, mark(last, characters, &cutting.carry), at, empty_rows);
+    if (!cutting.size)
+        return (WeirCut){0};
+    /* Lines inside the quotes of the unfinished record are not the cut's. */
+    for (at = cutting.size; at < text.size; at++)
+        cutting.lines -=
+            text.data[at] == '\r' || (text.data[at] == '\n' && text.data[at - 1] != '\r');
+    return (WeirCut){cutting.size, (int64_t)cutting.lines, (int64_t)cutting.rows};
 }
 
 WEIR_AVX2 WeirCut scan_cut_avx2(const Dialect *dialect, WeirText text, bool empty_rows)
 {
-    char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
-    uint64_t quoting = quoting_mask(dialect), skip_empty = empty_rows ? 0 : UINT64_MAX;
-    Carry carry = {.separator = 1};
-    uint64_t lines = 0, rows = 0, after_end = 1;
-    struct {
-        uint64_t at, record_ends, line_bits, lines_before;
-    } last = {0};
-    for (size_t at = 0; at < text.size; at += BLOCK) {
-        Marks marks = mark(load(text, at), delimiter, quote, quoting, &carry);
-        uint64_t empty = (marks.record_ends << 1 | after_end) & skip_empty;
-        after_end = marks.record_ends >> 63;
-        rows += count(marks.record_ends & marks.lines & ~empty);
-        /* Selected without a branch, which rows longer than a block would make unpredictable. */
-        uint64_t has_end = -(uint64_t)(marks.record_ends != 0);
-        last.at ^= (last.at ^ at) & has_end;
-        last.record_ends = (last.record_ends & ~has_end) | marks.record_ends;
-        last.line_bits ^= (last.line_bits ^ marks.lines) & has_end;
-        last.lines_before ^= (last.lines_before ^ lines) & has_end;
-        lines += count(marks.lines);
-    }
-    if (!last.record_ends)
-        return (WeirCut){0};
-    unsigned used = BLOCK - (unsigned)__builtin_clzll(last.record_ends);
-    return (WeirCut){last.at + used,
-                     (int64_t)(last.lines_before + count(_bzhi_u64(last.line_bits, used))),
-                     (int64_t)rows};
+    Characters characters = characters_of(dialect);
+    return empty_rows ? cut_text(text, characters, true) : cut_text(text, characters, false);
 }
 
-/* Writes the position of each set bit, and up to eight more entries of no meaning. */
-INLINE void write_positions(uint32_t *out, uint32_t base, uint64_t bits)
+/* Writes the positions of the lowest `steps` bits, set or not, and returns the other bits. */
+INLINE uint64_t write_some(uint32_t *out, uint32_t base, uint64_t bits, int steps)
 {
-#pragma GCC unroll 8
-    for (int i = 0; i < 8; i++) {
+#pragma GCC unroll 16
+    for (int i = 0; i < steps; i++) {
         out[i] = base + (uint32_t)_tzcnt_u64(bits);
         bits = _blsr_u64(bits);
         __asm__("" : "+m"(out[i])); /* packing these into a vector store is slower */
     }
-    for (out += 8; bits; out += 4) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            out[i] = base + (uint32_t)_tzcnt_u64(bits);
-            bits = _blsr_u64(bits);
-            __asm__("" : "+m"(out[i]));
-        }
-    }
+    return bits;
+}
+
+/* Writes the position of each set bit, and some entries of no meaning after them. */
+INLINE void write_positions(uint32_t *out, uint32_t base, uint64_t bits)
+{
+    bits = write_some(out, base, bits, USUAL_FIELDS);
+    for (out += USUAL_FIELDS; bits; out += MORE_FIELDS)
+        bits = write_some(out, base, bits, MORE_FIELDS);
 }
 
 /* For each set bit, writes the number of the field that holds it or ends at it, plus `base`. */
@@ -146,6 +182,28 @@ INLINE uint32_t *write_fields(uint32_t *out, uint32_t base, uint64_t separators,
         bits = _blsr_u64(bits);
     } while (bits);
     return end;
+}
+
+/* Where the next entry of each array goes. */
+typedef struct {
+    Carry carry;
+    uint32_t *ends, *records, *breaks, *escaped;
+    uint32_t fields;
+    bool irregular;
+} Indexing;
+
+INLINE void index_block(Indexing *to, Marks marks, size_t at)
+{
+    write_positions(to->ends, (uint32_t)at, marks.separators);
+    to->records = write_fields(to->records, to->fields + 1, marks.separators, marks.record_ends);
+    uint64_t inner_lines = marks.lines & ~marks.record_ends;
+    if (G_UNLIKELY(inner_lines | marks.doubled | marks.trailing)) {
+        to->breaks = write_fields(to->breaks, to->fields, marks.separators, inner_lines);
+        to->escaped = write_fields(to->escaped, to->fields, marks.separators, marks.doubled);
+        to->irregular |= marks.trailing != 0;
+    }
+    to->ends += count(marks.separators);
+    to->fields += (uint32_t)count(marks.separators);
 }
 
 static uint32_t *room_for_stretch(WeirBuffer *buffer)
@@ -160,35 +218,29 @@ static void set_end(WeirBuffer *buffer, const uint32_t *end)
 
 WEIR_AVX2 bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex *index)
 {
-    char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
-    uint64_t quoting = quoting_mask(dialect), trailing = 0;
-    Carry carry = {.separator = 1};
+    Characters characters = characters_of(dialect);
+    Indexing to = {.carry.separator = 1};
     g_auto(WeirBuffer) escapes = {0};
-    uint32_t fields = 0, before_start = UINT32_MAX;
+    uint32_t before_start = UINT32_MAX;
     weir_buffer_append(&index->ends, &before_start, sizeof before_start);
-    for (size_t at = 0; at < text.size && !trailing;) {
-        uint32_t *ends = room_for_stretch(&index->ends), *escaped = room_for_stretch(&escapes);
-        uint32_t *records = room_for_stretch(&index->records);
-        uint32_t *breaks = room_for_stretch(&index->breaks);
-        for (size_t stop = MIN(text.size, at + STRETCH); at < stop; at += BLOCK) {
-            Marks marks = mark(load(text, at), delimiter, quote, quoting, &carry);
-            write_positions(ends, (uint32_t)at, marks.separators);
-            records = write_fields(records, fields + 1, marks.separators, marks.record_ends);
-            uint64_t inner_lines = marks.lines & ~marks.record_ends;
-            if (G_UNLIKELY(inner_lines | marks.doubled)) {
-                breaks = write_fields(breaks, fields, marks.separators, inner_lines);
-                escaped = write_fields(escaped, fields, marks.separators, marks.doubled);
-            }
-            trailing |= marks.trailing;
-            ends += count(marks.separators);
-            fields += (uint32_t)count(marks.separators);
-        }
-        set_end(&index->ends, ends);
-        set_end(&index->records, records);
-        set_end(&index->breaks, breaks);
-        set_end(&escapes, escaped);
+    for (size_t at = 0; at < text.size && !to.irregular;) {
+        to.ends = room_for_stretch(&index->ends);
+        to.records = room_for_stretch(&index->records);
+        to.breaks = room_for_stretch(&index->breaks);
+        to.escaped = room_for_stretch(&escapes);
+        size_t stop = MIN(text.size, at + STRETCH);
+        for (; at + BLOCK <= stop; at += BLOCK)
+            index_block(&to, mark(load(text.data + at, UINT64_MAX), characters, &to.carry), at);
+        if (at < stop)
+            index_block(
+                &to, mark(load(text.data + at, valid_bytes(stop - at)), characters, &to.carry), at);
+        at = stop;
+        set_end(&index->ends, to.ends);
+        set_end(&index->records, to.records);
+        set_end(&index->breaks, to.breaks);
+        set_end(&escapes, to.escaped);
     }
-    if (trailing || carry.inside)
+    if (to.irregular || to.carry.inside)
         return false;
     for (size_t i = 0; i < escapes.size / sizeof(uint32_t); i++)
         ((uint32_t *)index->ends.data)[((uint32_t *)escapes.data)[i] + 1] |= FIELD_ESCAPED;
@@ -197,12 +249,11 @@ WEIR_AVX2 bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex
 
 WEIR_AVX2 void scan_special_avx2(const Dialect *dialect, WeirText text, uint64_t *bits)
 {
-    char delimiter = *dialect->delimiter.data, quote = (char)dialect->quote;
-    uint64_t quoting = quoting_mask(dialect);
+    Characters characters = characters_of(dialect);
     for (size_t at = 0; at < text.size; at += BLOCK) {
-        Block block = load(text, at);
-        *bits++ = find(block, delimiter) | find(block, '\n') | find(block, '\r') |
-                  (find(block, quote) & quoting);
+        Block block = load(text.data + at, valid_bytes(text.size - at));
+        *bits++ = find(block, characters.delimiter) | find(block, _mm256_set1_epi8('\n')) |
+                  find(block, _mm256_set1_epi8('\r')) | find_quotes(block, characters);
     }
 }
 #endif

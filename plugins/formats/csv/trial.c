@@ -142,7 +142,10 @@ static Trial try_delimiter(const Detector *detector, WeirText delimiter)
     if (detector->config->trim == WEIR_UNSET && is_padded(detector, &best)) {
         dialect.trim = true;
         Trial trial = try_dialect(detector, dialect);
-        keep_if(true, &best, &trial);
+        /* Cells that are to stay as typed keep their spaces, unless those hide quotes. */
+        char before_quote[] = {' ', (char)dialect.quote, '\0'};
+        keep_if(detector->config->infer || sample_holds(detector, &best, before_quote), &best,
+                &trial);
     }
     refine_quoting(detector, &best);
     return best;
