@@ -307,3 +307,9 @@ def test_a_sink_posts_once_and_only_after_success(weir, web):
     assert "500" in weir.fails("run", "-f", "good.csv", *sink)
     posted = [(r.method, r.headers["content-type"], r.body) for r in server.requests]
     assert posted == [("POST", "text/csv", LARGE)] * 3
+
+
+def test_a_post_whose_answer_is_lost_is_not_repeated_and_the_doubt_is_told(weir, web):
+    server = web(lambda _: None)
+    message = weir.fails("run", "-f", weir.write("in.csv", SMALL), "-e", f"{server.url}/hook.csv")
+    assert "may have been published" in message and len(server.requests) == 1

@@ -36,6 +36,9 @@ enum {
     HTTP_NEARBY = 1 << 2,
     /* Not for the client's service, as a request for its token is not: the hooks are left out. */
     HTTP_BARE = 1 << 3,
+    /* It publishes something, so its answer is awaited even while the run is stopping, and a
+     * warning says so if it fails after an attempt that may have taken effect. */
+    HTTP_COMMIT = 1 << 4,
 };
 
 typedef struct {

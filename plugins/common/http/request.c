@@ -196,8 +196,9 @@ static bool deserves_retry(const HttpResponse *response)
            client->service.retry(client->self, response);
 }
 
-static HttpResponse *perform(HttpClient *client, const HttpRequest *request, bool whole,
-                             WeirError **error)
+/* Sets `unanswered` if an attempt reached the server and nothing came back. */
+static HttpResponse *persist(HttpClient *client, const HttpRequest *request, bool whole,
+                             bool *unanswered, WeirError **error)
 {
     uint32_t flags = request->flags;
     for (int failures = 0;; failures++) {
@@ -207,6 +208,7 @@ static HttpResponse *perform(HttpClient *client, const HttpRequest *request, boo
         if (response && (whole || !http_succeeded(response)))
             read_body(response, &failure);
         if (failure) {
+            *unanswered |= sent;
             if (flags & (HTTP_CLEAN_UP | HTTP_NEARBY) || (sent && flags & HTTP_NOT_IDEMPOTENT)) {
                 g_propagate_error(error, failure);
                 return NULL;
@@ -224,6 +226,17 @@ static HttpResponse *perform(HttpClient *client, const HttpRequest *request, boo
             !pause_after(client, cause, failures, transfer_retry_after(response), error))
             return NULL;
     }
+}
+
+static HttpResponse *perform(HttpClient *client, const HttpRequest *request, bool whole,
+                             WeirError **error)
+{
+    bool unanswered = false;
+    HttpResponse *response = persist(client, request, whole, &unanswered, error);
+    if (request->flags & HTTP_COMMIT && unanswered && !(response && http_succeeded(response)))
+        weir_warn(client->context, "the server's answer to the commit was lost, so the output may "
+                                   "have been published after all");
+    return response;
 }
 
 HttpResponse *http_start(HttpClient *client, const HttpRequest *request, WeirError **error)

@@ -201,7 +201,8 @@ static bool advance(const HttpResponse *response, WeirError **error)
                                                                        : client->config.timeout;
     int64_t last_heard = g_get_monotonic_time();
     while (!transfer->finished) {
-        if (!(response->flags & HTTP_CLEAN_UP) && !weir_keep_going(client->context, error))
+        if (!(response->flags & (HTTP_CLEAN_UP | HTTP_COMMIT)) &&
+            !weir_keep_going(client->context, error))
             return false;
         int running = 0;
         transfer->active = false;

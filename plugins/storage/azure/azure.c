@@ -92,7 +92,8 @@ static bool commit(const ObjectUpload *upload, G_GNUC_UNUSED const ObjectPart *t
         "PUT",
         url->str,
         {"Content-Type: application/xml", upload->only_new ? "If-None-Match: *" : NULL},
-        http_text_body(list->str)};
+        http_text_body(list->str),
+        HTTP_COMMIT};
     g_autoptr(HttpResponse) response = object_publish(upload, &request, error);
     return response != NULL;
 }

@@ -86,8 +86,8 @@ static HttpResponse *put_chunk(const ObjectUpload *upload, const ObjectPart *par
                                 : g_strdup("*");
     g_autofree char *total = last ? g_strdup_printf("%" PRId64, end) : g_strdup("*");
     g_autofree char *range = g_strdup_printf("Content-Range: bytes %s/%s", span, total);
-    return http_send(upload->store->http, &(HttpRequest){"PUT", upload->id, {range}, part->body},
-                     error);
+    HttpRequest request = {"PUT", upload->id, {range}, part->body, last ? HTTP_COMMIT : 0};
+    return http_send(upload->store->http, &request, error);
 }
 
 /* The server may keep only the start of a chunk, and ignores bytes that it is sent twice. */

@@ -21,7 +21,8 @@ static bool post(void *self, WeirError **error)
     bool has_type = *http_message_header(&(HttpMessage){.headers = site->headers}, "Content-Type");
     g_autofree char *type =
         has_type ? NULL : g_strconcat("Content-Type: ", site->config->content_type, NULL);
-    HttpRequest request = {"POST", webhook->url, {type}, webhook->body, HTTP_NOT_IDEMPOTENT};
+    HttpRequest request = {
+        "POST", webhook->url, {type}, webhook->body, HTTP_NOT_IDEMPOTENT | HTTP_COMMIT};
     g_autoptr(HttpResponse) response = http_call(site->http, &request, error);
     return response != NULL;
 }

@@ -96,7 +96,8 @@ static bool commit(const ObjectUpload *upload, G_GNUC_UNUSED const ObjectPart *t
         "POST",
         url,
         {"Content-Type: application/xml", upload->only_new ? "If-None-Match: *" : NULL},
-        http_text_body(list->str)};
+        http_text_body(list->str),
+        HTTP_COMMIT};
     /* S3 answers 200 at once, and says in the body whether joining the parts then worked. */
     for (int failures = 0;; failures++) {
         g_autoptr(HttpResponse) response = object_publish(upload, &request, error);
