@@ -1,19 +1,14 @@
 #include "table/flatten.h"
 
+#include "table/flat_names.h"
+
 /* The NULLs that one batch may gain. */
 enum { MOST_GAPS = 8 << 20 };
-
-typedef struct {
-    char *name;
-    GHashTable *members; /* key to Path */
-} Path;
 
 struct Flattener {
     int64_t max_depth;
     bool keep_parents;
-    GMutex mutex;
-    Path *root;
-    GHashTable *names; /* in use, each to the last number that made it unique */
+    FlatNames *names;
 };
 
 /* The values of one key of a column. */
@@ -47,75 +42,17 @@ typedef struct {
     WeirBuffer key, scratch;
 } Unfolding;
 
-static void path_free(void *data)
-{
-    Path *path = data;
-    g_hash_table_unref(path->members);
-    g_free(path);
-}
-
-static Path *path_new(char *name)
-{
-    Path *path = g_new(Path, 1);
-    *path = (Path){name, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, path_free)};
-    return path;
-}
-
 Flattener *flattener_new(int64_t max_depth, bool keep_parents)
 {
-    Flattener *flattener = g_new0(Flattener, 1);
-    flattener->max_depth = MIN(max_depth, WEIR_MAX_NESTING);
-    flattener->keep_parents = keep_parents;
-    g_mutex_init(&flattener->mutex);
-    flattener->root = path_new(NULL);
-    flattener->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return flattener;
+    Flattener flattener = {MIN(max_depth, WEIR_MAX_NESTING), keep_parents, flat_names_new()};
+    return g_memdup2(&flattener, sizeof flattener);
 }
 
 void flattener_free(Flattener *flattener)
 {
-    if (!flattener)
-        return;
-    g_mutex_clear(&flattener->mutex);
-    path_free(flattener->root);
-    g_hash_table_unref(flattener->names);
+    if (flattener)
+        flat_names_free(flattener->names);
     g_free(flattener);
-}
-
-static char *claim_name(Flattener *flattener, const char *wanted)
-{
-    char *name = g_strdup(wanted);
-    size_t *number = g_hash_table_lookup(flattener->names, wanted);
-    while (g_hash_table_contains(flattener->names, name)) {
-        g_free(name);
-        name = g_strdup_printf("%s_%zu", wanted, ++*number);
-    }
-    g_hash_table_insert(flattener->names, name, g_memdup2(&(size_t){1}, sizeof(size_t)));
-    return name;
-}
-
-/* A line break in a key starts the number of a repeat: as JSON, keys have none of their own. */
-static char *member_name(const Path *parent, const char *key)
-{
-    size_t size = strcspn(key, "\n");
-    g_auto(WeirBuffer) plain = {0};
-    ptrdiff_t plain_size = weir_json_unescape(weir_buffer_reserve(&plain, size), key, size);
-    bool is_name = plain_size >= 0 && !memchr(plain.data, '\0', (size_t)plain_size);
-    g_autofree char *valid =
-        is_name ? g_utf8_make_valid(plain.data, plain_size) : g_utf8_make_valid(key, (gssize)size);
-    return g_strconcat(parent->name, ".", valid, NULL);
-}
-
-static Path *find_path(Flattener *flattener, Path *parent, const char *key)
-{
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&flattener->mutex);
-    Path *path = g_hash_table_lookup(parent->members, key);
-    if (!path) {
-        g_autofree char *name = parent->name ? member_name(parent, key) : g_strdup(key);
-        path = path_new(claim_name(flattener, name));
-        g_hash_table_insert(parent->members, g_strdup(key), path);
-    }
-    return path;
 }
 
 static void member_free(void *data)
@@ -130,7 +67,7 @@ static void member_free(void *data)
 static Member *add_member(Unfolding *unfolding, const char *key, const WeirField *type)
 {
     Member *member = g_new0(Member, 1);
-    member->path = find_path(unfolding->output->flattener, unfolding->path, key);
+    member->path = flat_names_find(unfolding->output->flattener->names, unfolding->path, key);
     if (!type)
         member->field.type = WEIR_CELLS;
     else if (unfolding->field->shape == WEIR_SHAPE_LIST)
@@ -423,7 +360,7 @@ WeirBatch *flatten_batch(Flattener *flattener, const WeirBatch *batch, GError **
     /* The source's own columns have first claim to their names. */
     g_autofree Path **paths = g_new(Path *, batch->schema->count);
     for (size_t i = 0; i < batch->schema->count; i++)
-        paths[i] = find_path(flattener, flattener->root, batch->schema->fields[i].name);
+        paths[i] = flat_names_find(flattener->names, NULL, batch->schema->fields[i].name);
     for (size_t i = 0; i < batch->schema->count; i++)
         if (!unfold_column(&output, paths[i], &batch->schema->fields[i], batch->columns[i],
                            flattener->max_depth, error))

@@ -5,6 +5,7 @@ core_sources += files(
   'endpoint_options.c',
   'file_scan.c',
   'file_set.c',
+  'flat_names.c',
   'flatten.c',
   'hints.c',
   'partitions.c',

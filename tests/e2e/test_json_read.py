@@ -86,9 +86,9 @@ def test_a_huge_wrapped_list_streams_and_a_key_after_it_is_an_error(weir):
 
 
 def test_a_late_key_is_a_column(weir):
-    rows = read(weir, '{"id":1}\n' * 500_000 + '{"id":2,"tip":4}\n', name="in.jsonl")
-    assert len(rows) == 500_001
-    assert (rows[0], rows[-1]) == ({"id": 1, "tip": None}, {"id": 2, "tip": 4})
+    weir.write("in.jsonl", '{"id":1}\n' * 500_000 + '{"id":2,"tip":4}\n')
+    lines = weir("run", "-f", "in.jsonl").out.splitlines()
+    assert (len(lines), lines[:2], lines[-1]) == (500_002, ["id,tip", "1,"], "2,4")
 
 
 def test_a_large_integer_among_fractions_is_exact(weir):

@@ -53,11 +53,21 @@ def test_nested_elements_are_json(weir):
     assert read(weir, f"<r>{row}{row}</r>")[0] == {
         "id": 1,
         "id_2": 2,
-        "p": {"c": "EUR", "#text": 1.5},
+        "p": 1.5,
+        "p.c": "EUR",
         "a": {"z": "007"},
         "m": {"b": "y", "#text": "x y z"},
         "value": "own",
     }
+
+
+def test_an_attribute_on_some_values_leaves_their_column_typed(weir):
+    text = '<r><i><n>1</n></i><i><n unit="kg">2</n></i><i><n>NA</n></i></r>'
+    assert read(weir, text, "--null", "NA") == [
+        {"n": 1, "n.unit": None},
+        {"n": 2, "n.unit": "kg"},
+        {"n": None, "n.unit": None},
+    ]
 
 
 def test_a_prefix_shows_where_the_namespace_changes(weir):
@@ -162,8 +172,9 @@ LAUGHS = '<!ENTITY e0 "ha">' + "".join(
         (LAUGHS, "<a>&e9;</a>"),
         (LAUGHS, '<a b="&e9;"/>'),
         (f'<!ENTITY e "{"x" * 50_000}">', "<a>&e;</a>" * 50_000),
+        (f'<!ATTLIST a b CDATA "{"x" * 50_000}">', "<a/>" * 50_000),
     ],
-    ids=["text", "attribute", "flat"],
+    ids=["text", "attribute", "flat", "default"],
 )
 def test_entity_bombs_are_refused(weir, entities, body):
     assert "entities" in refusal(weir, f"<!DOCTYPE r [{entities}]><r>{body}</r>")

@@ -31,6 +31,11 @@ def test_documents_become_rows_as_in_json(weir, text):
     assert weir.rows("-f", "-", stdin=text) == ROWS
 
 
+def test_titles_with_colons_do_not_make_a_piped_table_yaml(weir):
+    table = "Report: Sales\nYear: 2024\n\nid,name\n1,a\n2,b\n"
+    assert weir.rows("-f", "-", stdin=table) == [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]
+
+
 def test_row_path(weir):
     text = yaml.safe_dump({"kind": "List", "data": {"items": ROWS}})
     assert read(weir, text, "--row-path", "data.items") == ROWS

@@ -37,6 +37,11 @@ void outline_rewind(Outline *outline)
     outline->document->occurrence = ++outline->occurrences;
 }
 
+static bool claim_name(Outline *outline, const Node *parent, const char *name)
+{
+    return g_hash_table_add(outline->names, g_strdup_printf("%p %s", (const void *)parent, name));
+}
+
 /* A prefix is shown only where the namespace changes. */
 static char *unique_name(Outline *outline, const Node *node)
 {
@@ -45,9 +50,9 @@ static char *unique_name(Outline *outline, const Node *node)
     g_autofree char *base =
         is_foreign ? g_strconcat(node->prefix, ":", local, NULL) : g_steal_pointer(&local);
     char *name = g_strdup(base);
-    for (unsigned number = 2;
-         !g_hash_table_add(outline->names, g_strdup_printf("%p %s", (void *)node->parent, name));
-         number = number < 10 ? number + 1 : MAX(number + 1, outline->nodes->len)) {
+    for (unsigned number = 2; !claim_name(outline, node->parent, name); number++) {
+        /* Counting through thousands of namesakes for each one would take quadratic time. */
+        number = number < 10 ? number : MAX(number, outline->nodes->len);
         g_free(name);
         name = g_strdup_printf("%s_%u", base, number);
     }

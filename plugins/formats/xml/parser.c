@@ -35,6 +35,16 @@ static void check(XmlParser *parser, bool succeeded)
         g_prefix_error(&parser->failure, "line %" G_GINT64_FORMAT ": ", current_line(parser));
 }
 
+static bool expand(XmlParser *parser, size_t size)
+{
+    parser->expanded += size + REFERENCE_COST;
+    return parser->expanded <= FREE_EXPANSION + EXPANSION_RATIO * parser->fed ||
+           weir_fail(&parser->failure,
+                     "the DTD's entities and defaults expand to more than %d MiB plus %d times the "
+                     "file's size",
+                     FREE_EXPANSION >> 20, EXPANSION_RATIO);
+}
+
 static XmlName name_of(const xmlChar *local, const xmlChar *prefix, const xmlChar *uri)
 {
     return (XmlName){(const char *)local, (const char *)prefix, (const char *)uri};
@@ -42,7 +52,7 @@ static XmlName name_of(const xmlChar *local, const xmlChar *prefix, const xmlCha
 
 static void on_start(void *self, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri,
                      G_GNUC_UNUSED int namespace_count, G_GNUC_UNUSED const xmlChar **namespaces,
-                     int attribute_count, G_GNUC_UNUSED int defaulted, const xmlChar **attributes)
+                     int attribute_count, int defaulted, const xmlChar **attributes)
 {
     XmlParser *parser = self;
     if (parser->failure)
@@ -56,7 +66,8 @@ static void on_start(void *self, const xmlChar *local, const xmlChar *prefix, co
     for (int i = 0; going && i < attribute_count; i++, attributes += 5) {
         name = name_of(attributes[0], attributes[1], attributes[2]);
         WeirText value = {(const char *)attributes[3], (size_t)(attributes[4] - attributes[3])};
-        going = parser->handlers->attribute(parser->data, &name, value, &parser->failure);
+        going = (i < attribute_count - defaulted || expand(parser, value.size)) &&
+                parser->handlers->attribute(parser->data, &name, value, &parser->failure);
     }
     check(parser, going);
 }
@@ -108,13 +119,8 @@ static xmlEntity *charge_for(XmlParser *parser, xmlEntity *entity)
 {
     if (!entity || parser->failure)
         return NULL;
-    parser->expanded += (size_t)entity->length + REFERENCE_COST;
-    if (parser->expanded <= FREE_EXPANSION + EXPANSION_RATIO * parser->fed)
-        return entity;
-    check(parser, weir_fail(&parser->failure,
-                            "entities expand to more than %d MiB plus %d times the file's size",
-                            FREE_EXPANSION >> 20, EXPANSION_RATIO));
-    return NULL;
+    check(parser, expand(parser, (size_t)entity->length));
+    return parser->failure ? NULL : entity;
 }
 
 static xmlEntity *find_entity(void *self, const xmlChar *name)

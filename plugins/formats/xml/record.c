@@ -195,9 +195,10 @@ static bool is_leaf(const Record *record, size_t index)
     return item_at(record, index)->end == index + 1;
 }
 
+/* An empty element is no empty text where its like hold only other elements. */
 static bool is_null(const Item *item)
 {
-    return item->is_nil && !has_text(item);
+    return !has_text(item) && (item->is_nil || (item->node->has_elements && !item->node->has_text));
 }
 
 /* <tags type="array"> with elements of one name, as weir's writer and Rails mark a list. */
@@ -271,25 +272,36 @@ static void append_item(Record *record, size_t index)
         append_object(record, index);
 }
 
-static WeirCell member_cell(Record *record, size_t index, CellRows *rows)
-{
-    const Item *item = item_at(record, index);
-    if (is_leaf(record, index) && item->node->most == 1) {
-        WeirText text = item_text(record, item);
-        /* An empty element is no text where its like hold other elements. */
-        bool is_hollow = !text.size && item->node->has_elements && !item->node->has_text;
-        return is_null(item) || is_hollow ? (WeirCell){0}
-                                          : cell_rows_copy(rows, WEIR_CELL_QUOTED, text);
-    }
-    size_t start = record->json.size;
-    append_member(record, index);
-    return cell_rows_copy(rows, WEIR_CELL_NESTED,
-                          (WeirText){record->json.data + start, record->json.size - start});
-}
-
 static void add_cell(CellRows *rows, const char *name, WeirCell cell)
 {
     cell_rows_add(rows, cell_rows_key(rows, (WeirText){name, strlen(name)}), cell);
+}
+
+static WeirCell text_cell(const Record *record, const Item *item, CellRows *rows)
+{
+    if (is_null(item))
+        return (WeirCell){0};
+    WeirText text = item_text(record, item);
+    return cell_rows_copy(rows, text.size ? WEIR_CELL_BARE : WEIR_CELL_QUOTED, text);
+}
+
+static void add_member_cells(Record *record, size_t index, CellRows *rows)
+{
+    const Item *item = item_at(record, index);
+    const Node *node = item->node;
+    if (node->most > 1 || (!is_leaf(record, index) && (node->has_elements || !node->has_text))) {
+        size_t start = record->json.size;
+        append_member(record, index);
+        WeirText json = {record->json.data + start, record->json.size - start};
+        add_cell(rows, node->name, cell_rows_copy(rows, WEIR_CELL_NESTED, json));
+        return;
+    }
+    /* Attributes on a value get columns of their own, so that the value keeps its type. */
+    add_cell(rows, node->name, text_cell(record, item, rows));
+    for (const Item *attribute = item + 1; attribute < item_at(record, item->end); attribute++) {
+        g_autofree char *name = g_strconcat(node->name, ".", attribute->node->name, NULL);
+        add_cell(rows, name, text_cell(record, attribute, rows));
+    }
 }
 
 bool record_add_cells(Record *record, CellRows *rows, GError **error)
@@ -298,8 +310,8 @@ bool record_add_cells(Record *record, CellRows *rows, GError **error)
     record->json.size = 0;
     for (size_t child = 1; child < row->end; child = item_at(record, child)->end)
         if (!item_at(record, child)->is_repeat)
-            add_cell(rows, item_at(record, child)->node->name, member_cell(record, child, rows));
+            add_member_cells(record, child, rows);
     if (has_text(row))
-        add_cell(rows, "value", cell_rows_copy(rows, WEIR_CELL_QUOTED, item_text(record, row)));
+        add_cell(rows, "value", text_cell(record, row, rows));
     return record->json.size <= LARGEST_RECORD || fail_as_too_large(error);
 }
