@@ -77,15 +77,21 @@ def test_nested_values_across_pages(weir, version):
     assert copied(weir) == NESTED
 
 
-@pytest.mark.parametrize("writer", ["V1", "V2", "polars"])
-@pytest.mark.parametrize("table", [FLAT.drop_columns(["uuid", "time_ns", "nothing"]), NESTED])
-def test_files_of_duckdb_and_polars(weir, writer, table):
-    path = weir.folder / "in.parquet"
-    if writer == "polars":
-        polars.from_arrow(table).write_parquet(path)
-    else:
-        duckdb.connect().execute(f"COPY (FROM \"table\") TO '{path}' (PARQUET_VERSION {writer})")
-    expected = pq.read_table(path)
+@pytest.mark.parametrize("version", ["V1", "V2"])
+@pytest.mark.parametrize("table", [FLAT, NESTED], ids=["flat", "nested"])
+def test_files_of_duckdb(weir, version, table):
+    theirs, ours = weir.folder / "in.parquet", weir.folder / "out.parquet"
+    database = duckdb.connect()
+    database.register("given", table)
+    database.execute(f"COPY given TO '{theirs}' (PARQUET_VERSION {version})")
+    assert len(copied(weir)) == len(table)
+    assert database.sql(f"FROM '{theirs}' EXCEPT ALL FROM '{ours}'").fetchall() == []
+
+
+@pytest.mark.parametrize("table", [FLAT.drop_columns("uuid"), NESTED], ids=["flat", "nested"])
+def test_files_of_polars(weir, table):
+    polars.from_arrow(table).write_parquet(weir.folder / "in.parquet")
+    expected = pq.read_table(weir.folder / "in.parquet")
     assert copied(weir).cast(expected.schema) == expected
 
 

@@ -164,3 +164,16 @@ def test_files_are_about_as_small_as_duckdbs(weir, columns):
     weir("run", "-f", theirs, "-e", "out.parquet")
     assert (weir.folder / "out.parquet").stat().st_size <= 1.1 * theirs.stat().st_size
     assert pq.read_table(weir.folder / "out.parquet") == pq.read_table(theirs)
+
+
+def test_pages_with_no_value_or_one_suit_every_reader(weir):
+    rows = [None] * 32768 + [5] + [None] * 32767 + list(range(1000)) + [None] * 33000
+    makers = {"delta": int, "lengths": str, "dictionary": lambda n: str(n % 3), "flag": bool}
+    makers |= {"empty": lambda _: "", "list": lambda n: [n, None]}
+    table = pa.table(
+        {name: [None if n is None else make(n) for n in rows] for name, make in makers.items()}
+    )
+    path = written(weir, table)
+    assert pq.read_table(path) == table
+    assert duckdb.connect().sql(f"FROM '{path}'").arrow().read_all().cast(table.schema) == table
+    assert polars.read_parquet(path).to_arrow().cast(table.schema) == table
