@@ -5,6 +5,7 @@ import importlib
 import re
 import sys
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,9 +57,9 @@ def judge(case: Case, race: Race, runs: int) -> Outcome:
 
 def run_case(case: Case, cache: Path, scale: float, runs: int) -> Outcome:
     print(f"{case.name}...", file=sys.stderr)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+    with tempfile.TemporaryDirectory(dir=cache) as scratch, ExitStack() as servers:
         try:
-            return judge(case, case.make(Data(cache, Path(scratch), scale)), runs)
+            return judge(case, case.make(Data(cache, Path(scratch), scale, servers)), runs)
         except RuntimeError as error:
             print(error, file=sys.stderr)
             return Outcome(0, False, [case.name, *[""] * (len(HEADINGS) - 2), "failed"])

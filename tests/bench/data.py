@@ -4,6 +4,7 @@ import os
 import tempfile
 import zlib
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +54,7 @@ class Data:
     cache: Path
     scratch: Path
     scale: float
+    servers: ExitStack  # closed when the case ends
 
     def rows(self, count: int) -> int:
         return max(1, round(count * self.scale))

@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
+pytest.register_assert_rewrite("services")
 
 
 class ModuleWithOracles(pytest.Module):

@@ -5,6 +5,7 @@ import hmac
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote, urlencode, urlsplit
 from xml.etree import ElementTree
 
@@ -85,9 +86,9 @@ class Bucket:
         return {name: texts(reply, name)[0] for name in names}
 
 
-@pytest.fixture(scope="session")
-def minio() -> Iterator[str]:
-    """The server's endpoint."""
+@contextmanager
+def running() -> Iterator[str]:
+    """Gives the server's endpoint."""
     port = free_port()
     endpoint = f"http://127.0.0.1:{port}"
     env = {
@@ -115,6 +116,12 @@ def minio() -> Iterator[str]:
             [*command, "--certs-dir", folder / "certs", folder / "data"], folder, ready, env
         ):
             yield endpoint
+
+
+@pytest.fixture(scope="session")
+def minio() -> Iterator[str]:
+    with running() as endpoint:
+        yield endpoint
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import pytest
 from services.process import accepts, free_port, program, scratch_folder, server
 
 USER, PASSWORD = "tester", "pass@word-7"
+INNER_HOST = "inner.test"  # another name for 127.0.0.1, known only behind the SSH server
 
 
 def new_key(path: Path, *options: str) -> Path:
@@ -52,12 +53,13 @@ class Sshd:
 
 
 def private_accounts(folder: Path) -> dict[str, str]:
-    """The environment in which sshd knows of USER, who is no user of this machine."""
+    """The environment in which sshd knows of USER and INNER_HOST, as this machine does not."""
     hashing = ["openssl", "passwd", "-6", PASSWORD]
     hashed = subprocess.run(hashing, check=True, capture_output=True, text=True).stdout.strip()
     files = {
         "PASSWD": f"{USER}:x:{os.getuid()}:{os.getgid()}::{folder}:/bin/sh\n"
         "sshd:x:65534:65534::/run/sshd:/bin/false\n",
+        "HOSTS": f"127.0.0.1 localhost {INNER_HOST}\n",
         "GROUP": f"{USER}:x:{os.getgid()}:\n",
         "SHADOW": f"{USER}:{hashed}:19000:0:99999:7:::\n",
     }
@@ -84,7 +86,7 @@ def ssh_server(*settings: str) -> Iterator[Sshd]:
             "PidFile none",
             "StrictModes no",
             "PermitRootLogin yes",
-            "PermitOpen 127.0.0.1:* localhost:*",
+            f"PermitOpen 127.0.0.1:* localhost:* {INNER_HOST}:*",
             "Subsystem sftp internal-sftp",
         ]
         (folder / "config").write_text("\n".join(lines))

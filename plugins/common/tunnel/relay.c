@@ -273,6 +273,7 @@ Relay *relay_new(WeirContext *context, Relay *before, ssh_session session, const
         relay->event = ssh_event_new();
         ssh_event_add_session(relay->event, session);
     }
+    weir_log(context, "local port %d leads to %s:%d", relay->port, host, port);
     relay->pump = g_thread_new("weir-tunnel", pump, relay);
     return g_steal_pointer(&relay);
 }
