@@ -1,0 +1,2 @@
+subdir('sqlite')
+subdir('postgresql')

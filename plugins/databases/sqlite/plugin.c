@@ -1,0 +1,63 @@
+#include "database.h"
+
+static void append_string(GString *sql, WeirText text)
+{
+    sql_append_quoted(sql, text, '\'', '\'');
+}
+
+const SqlDriver sqlite_driver = {
+    .name = "sqlite",
+    .dialect =
+        {
+            .quotes = "\"\"",
+            .names_ignore_case = true,
+            .commit = "COMMIT",
+            .savepoint = "SAVEPOINT weir",
+            .keep = "RELEASE weir; SAVEPOINT weir",
+            .undo = "ROLLBACK TO weir",
+            .release = "RELEASE weir",
+            .foreign_keys_off = "PRAGMA foreign_keys = OFF",
+            .foreign_keys_on = "PRAGMA foreign_keys = ON",
+            .state_columns = "key TEXT PRIMARY KEY, value TEXT NOT NULL, updated_at TIMESTAMP",
+            .list_tables = "SELECT NULL, name FROM sqlite_master WHERE type IN ('table', 'view') "
+                           "AND name NOT GLOB 'sqlite_*' ORDER BY name",
+        },
+    .identity = sqlite_identity,
+    .connect = sqlite_connect,
+    .disconnect = sqlite_disconnect,
+    .execute = sqlite_execute,
+    .append_string = append_string,
+    .describe = sqlite_describe,
+    .open_reader = sqlite_open_reader,
+    .append_comparison = sqlite_append_comparison,
+    .select = sqlite_select,
+    .read = sqlite_read,
+    .interrupt_reader = sqlite_interrupt_reader,
+    .close_reader = sqlite_close_reader,
+    .begin = sqlite_begin,
+    .check_deferred = sqlite_check_deferred,
+    .type_name = sqlite_type_name,
+    .open_writer = sqlite_open_writer,
+    .encode = sqlite_encode,
+    .write = sqlite_write,
+    .close_writer = sqlite_close_writer,
+};
+
+SQL_DEFINE_CLASSES(sqlite_driver, sql_source_options, sql_sink_options);
+
+static const WeirPlugin plugin = {
+    .size = sizeof(WeirPlugin),
+    .name = "sqlite",
+    .aliases = "sqlite3",
+    .summary = "SQLite databases, by URL or as plain files",
+    .flags = WEIR_FORMAT_LOCAL_FILE | WEIR_FORMAT_BINARY | WEIR_LOOSE_TYPES,
+    .schemes = "sqlite|sqlite3",
+    .suffixes = "db|sqlite|sqlite3",
+    .magic = "53514c69746520666f726d6174203300",
+    .media_types = "application/vnd.sqlite3",
+    .source = &source_class,
+    .sink = &sink_class,
+    .reader = &source_class,
+};
+
+WEIR_MODULE(&plugin)
