@@ -1,2 +1,3 @@
 subdir('sqlite')
 subdir('postgresql')
+subdir('mysql')

@@ -62,7 +62,7 @@ extern const WeirOption sql_sink_options[];
 extern const WeirOption sql_server_source_options[];
 extern const WeirOption sql_server_sink_options[];
 
-/* Valid only during the call that is given it. */
+/* A driver may keep a copy for as long as its connection or reader lives. */
 typedef struct {
     WeirContext *context;
     const SqlConfig *config;
@@ -72,10 +72,11 @@ typedef struct {
 
 /* Whether the host is this machine: a socket's folder, a loopback address, localhost or none. */
 bool sql_host_is_local(const char *host);
-/* The mode that `tls` and `ca_cert` ask for on this host. SQL_TLS_DEFAULT: use TLS if offered. */
+/* The mode that `tls` and `ca_cert` ask for on this host. SQL_TLS_DEFAULT: with or without. */
 SqlTls sql_tls_mode(const SqlServerConfig *server, const char *host);
 /* The file of certificates that the system trusts. */
 const char *sql_system_certificates(void);
+#define SQL_MALFORMED_URL "the URL is malformed; write special characters in it as %%XX"
 /* What to add to a message about TLS. */
 #define SQL_TLS_ADVICE "; --ca-cert names a certificate to trust, and --tls another mode"
 /* A duration in whole seconds, rounded up. */

@@ -20,6 +20,13 @@ bool sql_keep_going(SqlConnection *connection, GError **error)
            weir_fail_as(error, WEIR_ERROR_CANCELLED, "interrupted");
 }
 
+void sql_interrupt(SqlConnection *connection)
+{
+    g_atomic_int_set(&connection->interrupted, true);
+    if (connection->driver->interrupt)
+        connection->driver->interrupt(connection);
+}
+
 bool sql_execute(SqlConnection *connection, const char *sql, GError **error)
 {
     return !sql || connection->driver->execute(connection, sql, NULL, NULL, error);

@@ -134,6 +134,8 @@ struct SqlDriver {
      * the commit would, for a deferred constraint. */
     bool (*begin)(SqlConnection *connection, GError **error);
     bool (*check_deferred)(SqlConnection *connection, GError **error);
+    /* Optional: the quoted names of the other tables that deleting a row would change. */
+    GPtrArray *(*find_cascades)(SqlConnection *connection, const SqlTable *table, GError **error);
     /* The type of a new column. `key_count` is 0 unless it is part of the primary key. */
     char *(*type_name)(SqlConnection *connection, const WeirField *field, size_t key_count);
     /* Optional: the statement that makes a temporary table of the `selected` columns of `table`
@@ -161,6 +163,8 @@ struct SqlDriver {
 
 /* As weir_keep_going(), and false too once the connection was interrupted. */
 bool sql_keep_going(SqlConnection *connection, GError **error);
+/* From any thread: makes what the connection is waiting for fail soon. */
+void sql_interrupt(SqlConnection *connection);
 bool sql_execute(SqlConnection *connection, const char *sql, GError **error);
 /* The cells of the result, row by row; NULL stands for NULL. */
 GPtrArray *sql_query(SqlConnection *connection, const char *sql, GError **error);
@@ -178,6 +182,8 @@ void sql_append_operands(GString *sql, const WeirPredicate *predicate,
                                               const WeirColumn *values, size_t row));
 /* Whether the values are neither dates nor timestamps outside the years 1 to 9999. */
 bool sql_years_are_plain(const WeirField *field, const WeirColumn *values);
+/* Such text has the same bytes, and so the same order, in every encoding that a server may use. */
+bool sql_is_ascii(const WeirColumn *values);
 /* Appends the names of the columns, with commas between them. */
 void sql_append_columns(GString *sql, const SqlTarget *target);
 /* Appends " FROM table WHERE ... LIMIT n". */

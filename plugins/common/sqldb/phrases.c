@@ -65,6 +65,15 @@ bool sql_years_are_plain(const WeirField *field, const WeirColumn *values)
     return true;
 }
 
+bool sql_is_ascii(const WeirColumn *values)
+{
+    for (size_t i = 0; i < values->data.size; i++) {
+        if (values->data.data[i] & 0x80)
+            return false;
+    }
+    return true;
+}
+
 void sql_append_columns(GString *sql, const SqlTarget *target)
 {
     for (size_t i = 0; i < target->count; i++) {

@@ -33,8 +33,13 @@ char *sql_replace_statement(const SqlLayout *layout)
 
 static bool check_cascades(const SqlLayout *layout, GError **error)
 {
-    const GPtrArray *cascades = layout->table->cascades;
-    for (guint i = 0; i < cascades->len && !layout->config->disable_fk_checks; i++) {
+    const SqlDriver *driver = layout->connection->driver;
+    if (layout->config->disable_fk_checks || !driver->find_cascades)
+        return true;
+    g_autoptr(GPtrArray) cascades = driver->find_cascades(layout->connection, layout->table, error);
+    if (!cascades)
+        return false;
+    for (guint i = 0; i < cascades->len; i++) {
         const char *other = cascades->pdata[i];
         g_autofree char *sql =
             g_strdup_printf("SELECT CASE WHEN EXISTS (SELECT 1 FROM %s) THEN 1 ELSE 0 END", other);

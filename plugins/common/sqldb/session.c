@@ -82,14 +82,6 @@ void sql_session_leave(SqlMember *member)
         end_session(session);
 }
 
-void sql_session_interrupt(SqlMember *member)
-{
-    SqlConnection *connection = member->connection;
-    g_atomic_int_set(&connection->interrupted, true);
-    if (connection->driver->interrupt)
-        connection->driver->interrupt(connection);
-}
-
 unsigned sql_session_number(SqlMember *member)
 {
     return (unsigned)g_atomic_int_add(&member->session->numbers, 1) + 1;

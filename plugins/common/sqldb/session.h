@@ -17,7 +17,7 @@ typedef struct {
 bool sql_session_join(SqlMember *member, const SqlDriver *driver, bool per_batch, GError **error);
 /* Rolls back, if the member has work that is not committed. */
 void sql_session_leave(SqlMember *member);
-void sql_session_interrupt(SqlMember *member);
+
 /* Unique among the session's members. */
 unsigned sql_session_number(SqlMember *member);
 

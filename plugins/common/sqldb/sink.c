@@ -304,7 +304,7 @@ bool sql_sink_commit(void *self, GError **error)
 
 void sql_sink_interrupt(void *self)
 {
-    sql_session_interrupt(&((Sink *)self)->member);
+    sql_interrupt(((Sink *)self)->member.connection);
 }
 
 void sql_sink_close(void *self)

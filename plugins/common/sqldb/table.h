@@ -30,7 +30,7 @@ typedef struct {
     char *schema; /* or NULL */
     char *name;
     GPtrArray *columns;  /* of SqlColumn; empty if there is no such table */
-    GPtrArray *cascades; /* quoted names of other tables that deleting a row would change */
+    
     char *obstacle;      /* why it cannot be loaded safely; or NULL */
     GHashTable *by_name, *by_loose_name;
 } SqlTable;

@@ -55,7 +55,7 @@ static const char *farthest_host(char **hosts)
 static void set_tls(Settings *settings, const SqlServerConfig *server,
                     const PQconninfoOption *given, const PQconninfoOption *resolved)
 {
-    static const char *const modes[] = {"prefer", "disable", "require", "verify-ca", "verify-full"};
+    static const char *const modes[] = {"allow", "disable", "require", "verify-ca", "verify-full"};
     const char *address = value_of(resolved, "hostaddr");
     const char *list = address ? address : value_of(resolved, "host");
     g_auto(GStrv) hosts = g_strsplit(list ? list : "", ",", 0);
@@ -104,10 +104,10 @@ static bool gather_settings(Settings *settings, const SqlAddress *address, GErro
     g_autoptr(PQconninfoOption) given = PQconninfoParse(url, &problem);
     if (!given) {
         /* What libpq quotes of a malformed URL may be a part of its password. */
-        bool parameter = problem && strstr(problem, "query parameter");
-        weir_fail(error, "%s",
-                  parameter ? g_strchomp(problem)
-                            : "the URL is malformed; write special characters in it as %XX");
+        if (problem && strstr(problem, "query parameter"))
+            weir_fail(error, "%s", g_strchomp(problem));
+        else
+            weir_fail(error, SQL_MALFORMED_URL);
         PQfreemem(problem);
         return false;
     }

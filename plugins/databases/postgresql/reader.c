@@ -82,12 +82,8 @@ bool postgresql_append_comparison(SqlReader *self, size_t position, const WeirPr
         g_str_has_prefix(column->type, "postgresql:character(") ||
         g_str_equal(column->type, "postgresql:bpchar"))
         return false;
-    /* Only ASCII has the same bytes, and so the same order, in every server encoding. */
-    const WeirBuffer *text = &predicate->values->data;
-    for (size_t i = 0; i < text->size; i++) {
-        if (text->data[i] & 0x80 && !snapshot_is_utf8(reader->snapshot))
-            return false;
-    }
+    if (!snapshot_is_utf8(reader->snapshot) && !sql_is_ascii(predicate->values))
+        return false;
     sql_append_name(sql, &postgresql_driver, column->name);
     if (type == WEIR_TEXT && predicate->comparison != WEIR_IN)
         g_string_append(sql, " COLLATE \"C\"");
@@ -321,7 +317,7 @@ void postgresql_interrupt_reader(SqlReader *self)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->mutex);
     reader->interrupted = true;
     for (guint i = 0; i < reader->servers->len; i++)
-        g_atomic_int_set(&((SqlConnection *)reader->servers->pdata[i])->interrupted, true);
+        sql_interrupt(reader->servers->pdata[i]);
 }
 
 void postgresql_close_reader(SqlReader *self)

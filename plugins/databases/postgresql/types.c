@@ -168,9 +168,13 @@ bool postgresql_describe(SqlConnection *connection, SqlTable *table, GError **er
     for (guint i = 0; i + FACT_COUNT <= cells->len; i += FACT_COUNT)
         add_column(table, (char **)cells->pdata + i);
 
-    g_autofree char *cascades_sql = g_strdup_printf(
-        "SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = %s "
-        "AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
-        oid);
-    return postgresql_execute(connection, cascades_sql, NULL, table->cascades, error);
+    return true;
+}
+
+GPtrArray *postgresql_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error)
+{
+    g_autofree char *quoted = sql_table_quoted(&postgresql_driver, table);
+    g_autofree char *name = sql_quote_string(&postgresql_driver, quoted);
+    g_autofree char *sql = g_strdup_printf("SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = %s::regclass AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')", name);
+    return sql_query(connection, sql, error);
 }

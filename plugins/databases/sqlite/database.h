@@ -41,6 +41,8 @@ void sqlite_read_type(const char *declared, WeirField *field);
 char *sqlite_type_name(SqlConnection *connection, const WeirField *field, size_t key_count);
 bool sqlite_describe(SqlConnection *connection, SqlTable *table, GError **error);
 
+GPtrArray *sqlite_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error);
+
 /* A decimal or a uint64 as one of SQLite's numbers. */
 typedef struct {
     int kind; /* SQLITE_INTEGER, SQLITE_FLOAT, or SQLITE_TEXT if neither holds it exactly */

@@ -273,7 +273,7 @@ WeirStep sqlite_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **out
 void sqlite_interrupt_reader(SqlReader *self)
 {
     Database *database = ((Reader *)self)->database;
-    g_atomic_int_set(&database->base.interrupted, true);
+    sql_interrupt(&database->base);
     sqlite3_interrupt(database->database);
 }
 

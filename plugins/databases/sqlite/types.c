@@ -203,17 +203,16 @@ bool sqlite_describe(SqlConnection *connection, SqlTable *table, GError **error)
         column->generated = *row[3] != '0';
         describe_column(column);
     }
-    if (((Database *)connection)->access == SQL_READING)
-        return true;
+    return true;
+}
 
-    g_autofree char *cascades_sql = g_strdup_printf(
-        "SELECT DISTINCT t.name FROM sqlite_master AS t, pragma_foreign_key_list(t.name) AS k "
-        "WHERE t.type = 'table' AND k.\"table\" = %s COLLATE NOCASE AND t.name <> %s COLLATE "
-        "NOCASE "
+GPtrArray *sqlite_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error)
+{
+    g_autofree char *name = sql_quote_string(&sqlite_driver, table->name);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT DISTINCT printf('\"%%w\"', t.name) FROM sqlite_master AS t, pragma_foreign_key_list(t.name) AS k "
+        "WHERE t.type = 'table' AND k.\"table\" = %s COLLATE NOCASE AND t.name <> %s COLLATE NOCASE "
         "AND k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')",
         name, name);
-    g_autoptr(GPtrArray) others = sql_query(connection, cascades_sql, error);
-    for (guint i = 0; others && i < others->len; i++)
-        g_ptr_array_add(table->cascades, sql_quote_name(&sqlite_driver, others->pdata[i]));
-    return others != NULL;
+    return sql_query(connection, sql, error);
 }
