@@ -31,6 +31,12 @@ class ModuleWithOracles(pytest.Module):
 def pytest_pycollect_makemodule(module_path, parent):
     return ModuleWithOracles.from_parent(parent, path=module_path)
 
+# Here, so that all test files share one server of each kind.
+from services.mariadb import mariadb, mariadb_server  # noqa: E402, F401
+from services.mysql import mysql, mysql_server  # noqa: E402, F401
+from services.postgresql import postgresql, postgresql_server  # noqa: E402, F401
+from services.sqlite import sqlite  # noqa: E402, F401
+
 
 class Weir:
     """The program, run in a test's own folder, away from the user's settings and any cloud."""
@@ -92,3 +98,14 @@ class Weir:
 @pytest.fixture
 def weir(tmp_path):
     return Weir(tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "mariadb", "mysql"])
+def database(request):
+    """An empty database of each kind in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["postgresql", "mariadb", "mysql"])
+def database_server(request):
+    return request.getfixturevalue(request.param)

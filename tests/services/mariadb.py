@@ -1,4 +1,4 @@
-"""MariaDB, in latin1 and with LOAD DATA LOCAL. Import both fixtures; `mariadb` is an empty database."""
+"""MariaDB, in latin1 and with LOAD DATA LOCAL. `mariadb` is an empty database."""
 
 import os
 import re
@@ -23,7 +23,15 @@ class MariadbDatabase(Database):
     def command(self) -> list[str]:
         login = ["-h127.0.0.1", f"-P{self.port}", f"-u{USER}", f"-p{PASSWORD}"]
         session = ["--default-character-set=utf8mb4", "--init-command=SET time_zone = '+00:00'"]
-        return [self.client(), "--no-defaults", *login, *session, "-BN", "--local-infile", self.name]
+        return [
+            self.client(),
+            "--no-defaults",
+            *login,
+            *session,
+            "-BN",
+            "--local-infile",
+            self.name,
+        ]
 
     def sql(self, statements: str) -> list[Row]:
         """The client prints NULL and 'NULL' alike: select `x IS NULL` to tell them apart."""
@@ -40,7 +48,9 @@ def unescape(cell: str) -> str | None:
 
 
 @contextmanager
-def serving(daemon: str, options: Sequence[str], folder: Path, database: MariadbDatabase) -> Iterator[MariadbDatabase]:
+def serving(
+    daemon: str, options: Sequence[str], folder: Path, database: MariadbDatabase
+) -> Iterator[MariadbDatabase]:
     """Starts either server on its data folder. Its time zone is not UTC, so that a mix-up shows."""
     database.certificate, key = certificate(folder)
     settings = [
@@ -62,8 +72,13 @@ def serving(daemon: str, options: Sequence[str], folder: Path, database: Mariadb
 
     with server([daemon, "--no-defaults", *AS_USER, *settings, *options], folder, ready):
         account = f"{USER}@'127.0.0.1'"
-        output_of([*root, f"CREATE DATABASE {database.name}; CREATE USER {account} IDENTIFIED BY '{PASSWORD}';"
-                   f"GRANT ALL ON *.* TO {account} WITH GRANT OPTION"])
+        output_of(
+            [
+                *root,
+                f"CREATE DATABASE {database.name}; CREATE USER {account} IDENTIFIED BY '{PASSWORD}';"
+                f"GRANT ALL ON *.* TO {account} WITH GRANT OPTION",
+            ]
+        )
         yield database
 
 
@@ -72,8 +87,12 @@ def running() -> Iterator[MariadbDatabase]:
     daemon = program("mariadbd", "/usr/sbin", "/usr/bin")
     with scratch_folder() as folder:
         install = [program("mariadb-install-db"), "--no-defaults", *AS_USER, "--skip-test-db"]
-        output_of([*install, f"--datadir={folder}/data", "--auth-root-authentication-method=normal"])
-        with serving(daemon, [], folder, MariadbDatabase("mariadb", "test", free_port())) as database:
+        output_of(
+            [*install, f"--datadir={folder}/data", "--auth-root-authentication-method=normal"]
+        )
+        with serving(
+            daemon, [], folder, MariadbDatabase("mariadb", "test", free_port())
+        ) as database:
             yield database
 
 

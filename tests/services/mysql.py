@@ -1,4 +1,4 @@
-"""MySQL, with LOAD DATA LOCAL off as it comes. Import both fixtures; `mysql` is an empty database."""
+"""MySQL, with LOAD DATA LOCAL off as it comes. `mysql` is an empty database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,10 +19,25 @@ class MysqlDatabase(MariadbDatabase):
 def running() -> Iterator[MariadbDatabase]:
     daemon = program("mysqld", TOOLS / "mysql/bin")
     with scratch_folder() as folder:
-        small = ["--innodb-redo-log-capacity=32M", "--innodb-doublewrite=0", "--performance-schema=0"]
-        output_of([daemon, "--no-defaults", "--initialize-insecure", *AS_USER, f"--datadir={folder}/data", *small])
+        small = [
+            "--innodb-redo-log-capacity=32M",
+            "--innodb-doublewrite=0",
+            "--performance-schema=0",
+        ]
+        output_of(
+            [
+                daemon,
+                "--no-defaults",
+                "--initialize-insecure",
+                *AS_USER,
+                f"--datadir={folder}/data",
+                *small,
+            ]
+        )
         options = [*small, "--mysqlx=OFF", "--sync-binlog=0"]
-        with serving(daemon, options, folder, MysqlDatabase("mysql", "test", free_port())) as database:
+        with serving(
+            daemon, options, folder, MysqlDatabase("mysql", "test", free_port())
+        ) as database:
             yield database
 
 

@@ -1,4 +1,4 @@
-"""PostgreSQL with SCRAM and TLS. Import both fixtures; `postgresql` is an empty database."""
+"""PostgreSQL with SCRAM and TLS. `postgresql` is an empty database."""
 
 import os
 import shutil

@@ -14,7 +14,16 @@ class SqliteDatabase(Database):
         return f"sqlite:///{self.name}"
 
     def command(self) -> list[str]:
-        return [program("sqlite3"), "-init", "/dev/null", "-bail", "-ascii", "-nullvalue", "\x1a", self.name]
+        return [
+            program("sqlite3"),
+            "-init",
+            "/dev/null",
+            "-bail",
+            "-ascii",
+            "-nullvalue",
+            "\x1a",
+            self.name,
+        ]
 
     def sql(self, statements: str) -> list[Row]:
         return split_rows(output_of(self.command(), statements))

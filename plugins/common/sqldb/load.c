@@ -77,7 +77,7 @@ static bool reject_omissions(SqlLoad *load, size_t up_to, GError **error)
     return true;
 }
 
-/* Servers often name the column only in their message. */
+/* Servers often name the column only in their message, and MySQL just the key. */
 static const char *column_named_in(const SqlLoad *load, const char *message)
 {
     const char *found = NULL;
@@ -85,7 +85,9 @@ static const char *column_named_in(const SqlLoad *load, const char *message)
         const char *name = load->columns[i]->name;
         g_autofree char *escaped = g_regex_escape_string(name, -1);
         g_autofree char *pattern = g_strdup_printf("(?:[.(`]|column ['\"]|: )%s(?!\\w)", escaped);
-        if (!strstr(message, name) || !g_regex_match_simple(pattern, message, G_REGEX_RAW, 0))
+        bool named =
+            strstr(message, name) && g_regex_match_simple(pattern, message, G_REGEX_RAW, 0);
+        if (!named && !(load->columns[i]->key_position && g_str_has_suffix(message, "PRIMARY'")))
             continue;
         if (found)
             return NULL;

@@ -42,7 +42,7 @@ SqlTable *sql_table_new(const SqlDriver *driver, const char *spelling)
         table->name = g_strdup(spelling);
     }
     table->columns = g_ptr_array_new_with_free_func(free_column);
-    
+
     table->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     table->by_loose_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return table;
@@ -55,7 +55,7 @@ void sql_table_free(SqlTable *table)
     g_hash_table_unref(table->by_name);
     g_hash_table_unref(table->by_loose_name);
     g_ptr_array_unref(table->columns);
-    
+
     g_free(table->obstacle);
     g_free(table->schema);
     g_free(table->name);

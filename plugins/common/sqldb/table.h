@@ -29,9 +29,9 @@ struct SqlColumn {
 typedef struct {
     char *schema; /* or NULL */
     char *name;
-    GPtrArray *columns;  /* of SqlColumn; empty if there is no such table */
-    
-    char *obstacle;      /* why it cannot be loaded safely; or NULL */
+    GPtrArray *columns; /* of SqlColumn; empty if there is no such table */
+
+    char *obstacle; /* why it cannot be loaded safely; or NULL */
     GHashTable *by_name, *by_loose_name;
 } SqlTable;
 

@@ -37,8 +37,10 @@ static bool read_ssl_mode(Route *route, const char *value, GError **error)
             return true;
         }
     }
-    return weir_fail(error, "ssl-mode is DISABLED, PREFERRED, REQUIRED, VERIFY_CA or "
-                            "VERIFY_IDENTITY, not %s", value);
+    return weir_fail(error,
+                     "ssl-mode is DISABLED, PREFERRED, REQUIRED, VERIFY_CA or "
+                     "VERIFY_IDENTITY, not %s",
+                     value);
 }
 
 static bool read_parameter(Route *route, const char *given, const char *value, GError **error)
@@ -62,7 +64,9 @@ static bool read_parameter(Route *route, const char *given, const char *value, G
 static bool read_url(Route *route, const SqlAddress *address, GError **error)
 {
     const SqlServerConfig *config = &address->config->server;
-    route->uri = g_uri_parse(address->url, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
+    route->uri = g_uri_parse(
+        address->url,
+        G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
     const char *query = route->uri ? g_uri_get_query(route->uri) : NULL;
     route->parameters = g_uri_parse_params(query ? query : "", -1, "&", G_URI_PARAMS_NONE, NULL);
     if (!route->uri || !route->parameters)
@@ -103,7 +107,8 @@ static _Thread_local const Route *connecting;
 
 /* The library checks a certificate against the host that it dialled, which may be a tunnel, and has
  * no setting for another. This runs after it has asked for TLS and before the handshake. */
-static void on_traffic(int writing, MYSQL *mysql, const unsigned char *data G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)
+static void on_traffic(int writing, MYSQL *mysql, const unsigned char *data G_GNUC_UNUSED,
+                       size_t size G_GNUC_UNUSED)
 {
     if (connecting && writing && mysql->host && !g_str_equal(mysql->host, connecting->host)) {
         free(mysql->host);
@@ -126,7 +131,8 @@ static bool fail_to_connect(Server *server, const Route *route, GError **error)
         return weir_fail(error, "%s" SQL_TLS_ADVICE, message);
     if (number == CR_SERVER_LOST)
         return weir_fail_as(error, WEIR_ERROR_TRANSIENT,
-                            "%s did not answer, or timed out (--connect-timeout): %s", route->host, message);
+                            "%s did not answer, or timed out (--connect-timeout): %s", route->host,
+                            message);
     return maria_fail(server, number, mysql_sqlstate(server->mysql), message, error);
 }
 
@@ -134,7 +140,8 @@ static bool dial(Server *server, const Route *route, int64_t timeout, GError **e
 {
     const SqlServerConfig *config = &server->address.config->server;
     int port = MAX(g_uri_get_port(route->uri), 0);
-    int near = tunnel_port(server->base.context, &config->tunnel, route->host, port ? port : DEFAULT_PORT, error);
+    int near = tunnel_port(server->base.context, &config->tunnel, route->host,
+                           port ? port : DEFAULT_PORT, error);
     if (near < 0)
         return false;
     MYSQL *mysql = server->mysql;
@@ -151,11 +158,11 @@ static bool dial(Server *server, const Route *route, int64_t timeout, GError **e
 
     const char *path = g_uri_get_path(route->uri);
     connecting = route;
-    bool connected = mysql_real_connect(
-        mysql, near ? TUNNEL_HOST : route->host, g_uri_get_user(route->uri),
-        config->password ? config->password : g_uri_get_password(route->uri),
-        config->database ? config->database : path + (*path == '/'), (unsigned)(near ? near : port),
-        route->socket, CLIENT_MULTI_STATEMENTS);
+    bool connected =
+        mysql_real_connect(mysql, near ? TUNNEL_HOST : route->host, g_uri_get_user(route->uri),
+                           config->password ? config->password : g_uri_get_password(route->uri),
+                           config->database ? config->database : path + (*path == '/'),
+                           (unsigned)(near ? near : port), route->socket, CLIENT_MULTI_STATEMENTS);
     connecting = NULL;
     if (!connected)
         return fail_to_connect(server, route, error);
@@ -177,13 +184,14 @@ static bool set_up_session(Server *server, GError **error)
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED";
     static const char reading[] = "SET SESSION TRANSACTION READ ONLY; START TRANSACTION READ ONLY";
     g_autofree char *sql = g_strdup_printf(
-        "SET NAMES utf8mb4; SET time_zone = '+00:00', net_write_timeout = 86400, lock_wait_timeout = %" G_GINT64_FORMAT
-        ", innodb_lock_wait_timeout = %" G_GINT64_FORMAT "; %s",
+        "SET NAMES utf8mb4; SET time_zone = '+00:00', net_write_timeout = 86400, lock_wait_timeout "
+        "= %" G_GINT64_FORMAT ", innodb_lock_wait_timeout = %" G_GINT64_FORMAT "; %s",
         wait, wait, server->access == SQL_WRITING ? writing : reading);
     return sql_execute(&server->base, sql, error);
 }
 
-static Server *open_server(const SqlAddress *address, SqlAccess access, int64_t timeout, GError **error)
+static Server *open_server(const SqlAddress *address, SqlAccess access, int64_t timeout,
+                           GError **error)
 {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, watch_traffic, NULL);
@@ -191,7 +199,8 @@ static Server *open_server(const SqlAddress *address, SqlAccess access, int64_t 
     if (!read_url(&route, address, error))
         return NULL;
     Server *server = g_new(Server, 1);
-    *server = (Server){{&maria_driver, address->context}, mysql_init(NULL), *address, access, .socket = -1};
+    *server = (Server){
+        {&maria_driver, address->context}, mysql_init(NULL), *address, access, .socket = -1};
     if (dial(server, &route, timeout, error) && set_up_session(server, error))
         return server;
     maria_disconnect(&server->base);
@@ -200,7 +209,8 @@ static Server *open_server(const SqlAddress *address, SqlAccess access, int64_t 
 
 SqlConnection *maria_connect(const SqlAddress *address, SqlAccess access, GError **error)
 {
-    return (SqlConnection *)open_server(address, access, address->config->server.connect_timeout, error);
+    return (SqlConnection *)open_server(address, access, address->config->server.connect_timeout,
+                                        error);
 }
 
 void maria_interrupt(SqlConnection *connection)
@@ -215,7 +225,8 @@ void maria_disconnect(SqlConnection *connection)
     Server *server = (Server *)connection;
     /* A busy server notices a closed connection only when it next has something to send. */
     if (server->cut_off) {
-        g_autoptr(SqlConnection) other = (SqlConnection *)open_server(&server->address, SQL_READING, KILL_TIMEOUT, NULL);
+        g_autoptr(SqlConnection) other =
+            (SqlConnection *)open_server(&server->address, SQL_READING, KILL_TIMEOUT, NULL);
         g_autofree char *sql = g_strdup_printf("KILL %lu", mysql_thread_id(server->mysql));
         if (other)
             sql_execute(other, sql, NULL);

@@ -33,7 +33,8 @@ static WeirErrorKind kind_of(unsigned number, const char *state)
     case CR_SSL_CONNECTION_ERROR:
         return WEIR_ERROR_TRANSIENT;
     default:
-        return g_str_has_prefix(state, "22") || g_str_has_prefix(state, "23") || g_str_has_prefix(state, "45")
+        return g_str_has_prefix(state, "22") || g_str_has_prefix(state, "23") ||
+                       g_str_has_prefix(state, "45")
                    ? WEIR_ERROR_BAD_ROW
                    : WEIR_ERROR_FATAL;
     }
@@ -51,7 +52,8 @@ bool maria_fail(Server *server, unsigned number, const char *state, const char *
         kind = WEIR_ERROR_FATAL;
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     return weir_fail_as(error, kind, "%s%s", valid,
-                        number == ER_LOCK_WAIT_TIMEOUT ? "; --lock-timeout sets how long to wait" : "");
+                        number == ER_LOCK_WAIT_TIMEOUT ? "; --lock-timeout sets how long to wait"
+                                                       : "");
 }
 
 static void take_cells(MYSQL_RES *result, GPtrArray *cells)

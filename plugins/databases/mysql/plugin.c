@@ -7,15 +7,17 @@ static bool begin(SqlConnection *connection, GError **error)
 
 static char *stage_statement(const char *stage, const char *table, const char *selected)
 {
-    return g_strdup_printf("CREATE TEMPORARY TABLE %s (PRIMARY KEY (" SQL_ORDINAL ")) ENGINE = InnoDB "
-                           "SELECT %s, CAST(POW(2, 60) AS SIGNED) AS " SQL_ORDINAL " FROM %s LIMIT 0",
-                           stage, selected, table);
+    return g_strdup_printf(
+        "CREATE TEMPORARY TABLE %s (PRIMARY KEY (" SQL_ORDINAL ")) ENGINE = InnoDB "
+        "SELECT %s, CAST(POW(2, 60) AS SIGNED) AS " SQL_ORDINAL " FROM %s LIMIT 0",
+        stage, selected, table);
 }
 
 static char *update_statement(const SqlJoin *join)
 {
     GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "UPDATE %s AS t JOIN %s AS s ON %s SET", join->table, join->rows, join->match);
+    g_string_printf(sql, "UPDATE %s AS t JOIN %s AS s ON %s SET", join->table, join->rows,
+                    join->match);
     for (const char *const *name = join->changed; *name; name++)
         g_string_append_printf(sql, " t.%s = s.%s%s", *name, *name, name[1] ? "," : "");
     return g_string_free(sql, FALSE);
@@ -23,7 +25,8 @@ static char *update_statement(const SqlJoin *join)
 
 static char *delete_statement(const SqlJoin *join)
 {
-    return g_strdup_printf("DELETE t FROM %s AS t JOIN %s AS s ON %s", join->table, join->rows, join->match);
+    return g_strdup_printf("DELETE t FROM %s AS t JOIN %s AS s ON %s", join->table, join->rows,
+                           join->match);
 }
 
 const SqlDriver maria_driver = {
@@ -48,8 +51,9 @@ const SqlDriver maria_driver = {
             .drop_stage = "DROP TEMPORARY TABLE",
             .state_columns = "`key` varchar(700) COLLATE utf8mb4_bin PRIMARY KEY, "
                              "value longtext NOT NULL, updated_at datetime",
-            .list_tables = "SELECT NULL, table_name FROM information_schema.tables "
-                           "WHERE table_schema = DATABASE() AND table_type <> 'SEQUENCE' ORDER BY 2",
+            .list_tables =
+                "SELECT NULL, table_name FROM information_schema.tables "
+                "WHERE table_schema = DATABASE() AND table_type <> 'SEQUENCE' ORDER BY 2",
         },
     .connect = maria_connect,
     .disconnect = maria_disconnect,

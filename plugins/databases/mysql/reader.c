@@ -64,7 +64,8 @@ static void read_schema(Reader *reader, const SqlTable *table)
     for (unsigned i = 0; i < count; i++) {
         fields[i] = maria_result_field(&columns[i]);
         reader->is_bits[i] = columns[i].type == MYSQL_TYPE_BIT;
-        const SqlColumn *column = table ? g_hash_table_lookup(table->by_name, columns[i].name) : NULL;
+        const SqlColumn *column =
+            table ? g_hash_table_lookup(table->by_name, columns[i].name) : NULL;
         if (!column || fields[i].type == WEIR_JSON)
             continue;
         g_ptr_array_add(natives, g_strconcat("mysql:", column->type, NULL));
@@ -84,7 +85,8 @@ static bool describe(Reader *reader, const SqlSelection *selection, GError **err
         return false;
     if (!mysql_stmt_field_count(reader->statement))
         return weir_fail(error, "a query is read-only and must return rows, unlike this statement");
-    g_autoptr(SqlTable) table = selection->table ? sql_describe(&reader->server->base, selection->table, error) : NULL;
+    g_autoptr(SqlTable) table =
+        selection->table ? sql_describe(&reader->server->base, selection->table, error) : NULL;
     if (selection->table && !table)
         return false;
     read_schema(reader, table);
@@ -119,11 +121,13 @@ bool maria_append_comparison(SqlReader *self, size_t position, const WeirPredica
 {
     const WeirField *field = &self->schema->fields[position];
     const char *native = sql_native_type(&maria_driver, field);
-    if (!native || sql_starts_with(native, "year|bit|float|double|uuid|inet4|inet6") || field->type > WEIR_TEXT)
+    if (!native || sql_starts_with(native, "year|bit|float|double|uuid|inet4|inet6") ||
+        field->type > WEIR_TEXT)
         return false;
     g_autofree char *name = sql_quote_name(&maria_driver, field->name);
     /* Under any collation, equality passes at least the equal texts; all else needs their bytes. */
-    bool by_bytes = field->type == WEIR_TEXT && (predicate->comparison != WEIR_IN || !sql_is_ascii(predicate->values));
+    bool by_bytes = field->type == WEIR_TEXT &&
+                    (predicate->comparison != WEIR_IN || !sql_is_ascii(predicate->values));
     if (by_bytes)
         g_string_append_printf(sql, "CAST(CONVERT(%s USING utf8mb4) AS BINARY)", name);
     else
@@ -134,8 +138,11 @@ bool maria_append_comparison(SqlReader *self, size_t position, const WeirPredica
 
 static MYSQL_BIND bind_to(Slot *slot, WeirType type)
 {
-    MYSQL_BIND bind = {.length = &slot->size, .is_null = &slot->is_null, .error = &slot->cut,
-                       .buffer = &slot->time, .buffer_length = sizeof slot->time};
+    MYSQL_BIND bind = {.length = &slot->size,
+                       .is_null = &slot->is_null,
+                       .error = &slot->cut,
+                       .buffer = &slot->time,
+                       .buffer_length = sizeof slot->time};
     if (weir_type_is_integer(type) && !slot->is_bits) {
         bind.buffer_type = MYSQL_TYPE_LONGLONG;
         bind.is_unsigned = type >= WEIR_UINT8;
@@ -192,16 +199,20 @@ static bool fetch_long_values(Reader *reader, GError **error)
 static bool is_real_date(const MYSQL_TIME *time)
 {
     enum { CALENDAR_CYCLE = 400 };
-    return g_date_valid_dmy((GDateDay)time->day, (GDateMonth)time->month, (GDateYear)(time->year + CALENDAR_CYCLE));
+    return g_date_valid_dmy((GDateDay)time->day, (GDateMonth)time->month,
+                            (GDateYear)(time->year + CALENDAR_CYCLE));
 }
 
-static void add_stray_moment(SqlResult *result, size_t column, WeirType type, const MYSQL_TIME *time)
+static void add_stray_moment(SqlResult *result, size_t column, WeirType type,
+                             const MYSQL_TIME *time)
 {
     g_auto(WeirBuffer) text = {0};
     if (type != WEIR_TIME)
-        weir_buffer_printf(&text, "%04u-%02u-%02u%s", time->year, time->month, time->day, type == WEIR_DATE ? "" : " ");
+        weir_buffer_printf(&text, "%04u-%02u-%02u%s", time->year, time->month, time->day,
+                           type == WEIR_DATE ? "" : " ");
     if (type != WEIR_DATE)
-        weir_buffer_printf(&text, "%s%02u:%02u:%02u", time->neg ? "-" : "", time->hour, time->minute, time->second);
+        weir_buffer_printf(&text, "%s%02u:%02u:%02u", time->neg ? "-" : "", time->hour,
+                           time->minute, time->second);
     if (time->second_part)
         weir_buffer_printf(&text, ".%06lu", time->second_part);
     sql_result_add_stray(result, column, (WeirText){text.data, text.size});
@@ -213,14 +224,17 @@ static void add_moment(SqlResult *result, size_t column, const MYSQL_TIME *time)
     const WeirField *field = &result->batch->schema->fields[column];
     bool dated = field->type != WEIR_TIME;
     int64_t step = (int64_t)weir_power_of_ten(WEIR_MICROS - (int)field->unit);
-    if ((dated ? !is_real_date(time) : time->neg || time->hour > 23) || (int64_t)time->second_part % step) {
+    if ((dated ? !is_real_date(time) : time->neg || time->hour > 23) ||
+        (int64_t)time->second_part % step) {
         add_stray_moment(result, column, field->type, time);
         return;
     }
-    int64_t days = dated ? weir_days_from_civil((int)time->year, (int)time->month, (int)time->day) : 0;
+    int64_t days =
+        dated ? weir_days_from_civil((int)time->year, (int)time->month, (int)time->day) : 0;
     int64_t seconds = ((days * 24 + time->hour) * 60 + time->minute) * 60 + time->second;
     int64_t units = seconds * (G_USEC_PER_SEC / step) + (int64_t)time->second_part / step;
-    weir_column_append_integer(result->batch->columns[column], field->type == WEIR_DATE ? days : units);
+    weir_column_append_integer(result->batch->columns[column],
+                               field->type == WEIR_DATE ? days : units);
 }
 
 static void add_value(SqlResult *result, size_t column, const Slot *slot)
@@ -255,7 +269,8 @@ WeirStep maria_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **batc
         reader->drained = status == MYSQL_NO_DATA;
         if (reader->drained)
             break;
-        if (status && !(status == MYSQL_DATA_TRUNCATED ? fetch_long_values(reader, error) : fail(reader, error)))
+        if (status && !(status == MYSQL_DATA_TRUNCATED ? fetch_long_values(reader, error)
+                                                       : fail(reader, error)))
             return WEIR_FAILED;
         for (size_t i = 0; i < reader->selected->count; i++)
             add_value(&result, i, &reader->slots[i]);

@@ -17,7 +17,7 @@ typedef struct {
     SqlAccess access;
     int socket; /* a copy, which stays valid for `interrupt` when the library closes its own */
     gint committing;
-    bool cut_off; /* in the middle of a statement */
+    bool cut_off;    /* in the middle of a statement */
     WeirText upload; /* all that the server can get by asking for a file */
 } Server;
 

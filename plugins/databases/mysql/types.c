@@ -8,12 +8,14 @@ static const struct {
     const char *name;
     WeirType type;
 } column_types[] = {
-    {"tinyint", WEIR_INT8},     {"smallint", WEIR_INT16},      {"mediumint", WEIR_INT32},
-    {"int", WEIR_INT32},        {"bigint", WEIR_INT64},        {"year", WEIR_INT16},
-    {"bit", WEIR_UINT64},       {"float", WEIR_FLOAT32},       {"double", WEIR_FLOAT64},
-    {"decimal", WEIR_DECIMAL},  {"date", WEIR_DATE},           {"time", WEIR_TIME},
-    {"datetime", WEIR_TIMESTAMP}, {"timestamp", WEIR_TIMESTAMPTZ}, {"json", WEIR_JSON},
-    {"uuid", WEIR_UUID},
+    {"tinyint", WEIR_INT8},       {"smallint", WEIR_INT16},
+    {"mediumint", WEIR_INT32},    {"int", WEIR_INT32},
+    {"bigint", WEIR_INT64},       {"year", WEIR_INT16},
+    {"bit", WEIR_UINT64},         {"float", WEIR_FLOAT32},
+    {"double", WEIR_FLOAT64},     {"decimal", WEIR_DECIMAL},
+    {"date", WEIR_DATE},          {"time", WEIR_TIME},
+    {"datetime", WEIR_TIMESTAMP}, {"timestamp", WEIR_TIMESTAMPTZ},
+    {"json", WEIR_JSON},          {"uuid", WEIR_UUID},
 };
 
 #define BINARY_TYPES "binary|blob|geom|point|linestring|polygon|vector"
@@ -32,8 +34,9 @@ static const char *check_finite(const SqlColumn *column G_GNUC_UNUSED, const Wei
 }
 
 /* The server would read 24 as 2024. */
-static const char *check_year(const SqlColumn *column G_GNUC_UNUSED, const WeirField *field G_GNUC_UNUSED,
-                              const WeirColumn *values, size_t row)
+static const char *check_year(const SqlColumn *column G_GNUC_UNUSED,
+                              const WeirField *field G_GNUC_UNUSED, const WeirColumn *values,
+                              size_t row)
 {
     int64_t year = weir_column_integer(values, row);
     return !year || (year >= FIRST_YEAR && year <= LAST_YEAR) ? NULL : "it is out of range";
@@ -103,18 +106,21 @@ static void read_type(SqlColumn *column, char **facts)
 /* The condition that picks the table out of a view of information_schema. */
 static char *naming(const SqlTable *table, const char *schema_column, const char *name_column)
 {
-    g_autofree char *schema = table->schema ? sql_quote_string(&maria_driver, table->schema) : g_strdup("DATABASE()");
+    g_autofree char *schema =
+        table->schema ? sql_quote_string(&maria_driver, table->schema) : g_strdup("DATABASE()");
     g_autofree char *name = sql_quote_string(&maria_driver, table->name);
     return g_strdup_printf("%s = %s AND %s = %s", schema_column, schema, name_column, name);
 }
 
 /* A trigger may replace a NULL, so then the server judges it. */
-static bool describe_for_loading(SqlConnection *connection, SqlTable *table, const char *named, GError **error)
+static bool describe_for_loading(SqlConnection *connection, SqlTable *table, const char *named,
+                                 GError **error)
 {
     g_autofree char *triggered = naming(table, "event_object_schema", "event_object_table");
     g_autofree char *sql = g_strdup_printf(
         "SELECT (SELECT count(*) FROM information_schema.triggers WHERE %s), (SELECT engine FROM "
-        "information_schema.tables JOIN information_schema.engines USING (engine) WHERE %s AND transactions = 'NO')",
+        "information_schema.tables JOIN information_schema.engines USING (engine) WHERE %s AND "
+        "transactions = 'NO')",
         triggered, named);
     g_autoptr(GPtrArray) facts = sql_query(connection, sql, error);
     if (!facts || facts->len < 2)
@@ -122,18 +128,23 @@ static bool describe_for_loading(SqlConnection *connection, SqlTable *table, con
     for (guint i = 0; i < table->columns->len && number_in(facts->pdata[0]) > 0; i++)
         ((SqlColumn *)table->columns->pdata[i])->not_null = false;
     if (facts->pdata[1])
-        table->obstacle = g_strdup_printf("the %s engine cannot roll a failed load back; convert table %s with "
-                                          "ALTER TABLE ... ENGINE = InnoDB", (char *)facts->pdata[1], table->name);
+        table->obstacle =
+            g_strdup_printf("the %s engine cannot roll a failed load back; convert table %s with "
+                            "ALTER TABLE ... ENGINE = InnoDB",
+                            (char *)facts->pdata[1], table->name);
     return true;
 }
 
 GPtrArray *maria_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error)
 {
     g_autofree char *referred = naming(table, "unique_constraint_schema", "referenced_table_name");
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT DISTINCT CONCAT('`', REPLACE(constraint_schema, '`', '``'), '`.`', REPLACE(table_name, '`', '``'), '`') "
-        "FROM information_schema.referential_constraints WHERE %s AND table_name <> referenced_table_name "
-        "AND delete_rule IN ('CASCADE', 'SET NULL')", referred);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT DISTINCT CONCAT('`', REPLACE(constraint_schema, '`', '``'), '`.`', "
+                        "REPLACE(table_name, '`', '``'), '`') "
+                        "FROM information_schema.referential_constraints WHERE %s AND table_name "
+                        "<> referenced_table_name "
+                        "AND delete_rule IN ('CASCADE', 'SET NULL')",
+                        referred);
     return sql_query(connection, sql, error);
 }
 
@@ -141,12 +152,14 @@ bool maria_describe(SqlConnection *connection, SqlTable *table, GError **error)
 {
     Server *server = (Server *)connection;
     if (!table->schema && !server->mysql->db)
-        return weir_fail(error, "name the database in the URL, with --database, or as database.table");
+        return weir_fail(error,
+                         "name the database in the URL, with --database, or as database.table");
     g_autofree char *named = naming(table, "table_schema", "table_name");
     g_autofree char *sql = g_strdup_printf(
         "SELECT column_name, data_type, column_type, is_nullable, coalesce(extra, ''), column_key, "
         "character_maximum_length, numeric_precision, numeric_scale, datetime_precision "
-        "FROM information_schema.columns WHERE %s ORDER BY ordinal_position", named);
+        "FROM information_schema.columns WHERE %s ORDER BY ordinal_position",
+        named);
     g_autoptr(GPtrArray) cells = sql_query(connection, sql, error);
     if (!cells)
         return false;
@@ -159,7 +172,8 @@ bool maria_describe(SqlConnection *connection, SqlTable *table, GError **error)
         column->generated = strstr(facts[EXTRA], " GENERATED");
         column->key_position = g_str_equal(facts[KEY], "PRI") ? ++keys : 0;
     }
-    return !cells->len || server->access == SQL_READING || describe_for_loading(connection, table, named, error);
+    return !cells->len || server->access == SQL_READING ||
+           describe_for_loading(connection, table, named, error);
 }
 
 /* A key needs a length, and a collation under which only equal texts are equal. */
@@ -169,21 +183,36 @@ static char *key_type_name(SqlConnection *connection, const WeirField *field, si
     if (field->type == WEIR_BINARY)
         return g_strdup_printf("varbinary(%zu)", length);
     bool mariadb = mariadb_connection(((Server *)connection)->mysql);
-    return g_strdup_printf("varchar(%zu) COLLATE %s", length, mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin");
+    return g_strdup_printf("varchar(%zu) COLLATE %s", length,
+                           mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin");
 }
 
 char *maria_type_name(SqlConnection *connection, const WeirField *field, size_t key_count)
 {
     static const char *const names[] = {
-        [WEIR_BOOL] = "boolean",        [WEIR_INT8] = "tinyint",  [WEIR_INT16] = "smallint",
-        [WEIR_INT32] = "int",           [WEIR_INT64] = "bigint",  [WEIR_UINT8] = "tinyint unsigned",
-        [WEIR_UINT16] = "smallint unsigned", [WEIR_UINT32] = "int unsigned", [WEIR_UINT64] = "bigint unsigned",
-        [WEIR_FLOAT32] = "float",       [WEIR_FLOAT64] = "double", [WEIR_DATE] = "date",
-        [WEIR_TIME] = "time",           [WEIR_TIMESTAMP] = "datetime", [WEIR_TIMESTAMPTZ] = "datetime",
-        [WEIR_UUID] = "char(36)",       [WEIR_TEXT] = "longtext", [WEIR_BINARY] = "longblob",
-        [WEIR_JSON] = "json",           [WEIR_CELLS] = "longtext",
+        [WEIR_BOOL] = "boolean",
+        [WEIR_INT8] = "tinyint",
+        [WEIR_INT16] = "smallint",
+        [WEIR_INT32] = "int",
+        [WEIR_INT64] = "bigint",
+        [WEIR_UINT8] = "tinyint unsigned",
+        [WEIR_UINT16] = "smallint unsigned",
+        [WEIR_UINT32] = "int unsigned",
+        [WEIR_UINT64] = "bigint unsigned",
+        [WEIR_FLOAT32] = "float",
+        [WEIR_FLOAT64] = "double",
+        [WEIR_DATE] = "date",
+        [WEIR_TIME] = "time",
+        [WEIR_TIMESTAMP] = "datetime",
+        [WEIR_TIMESTAMPTZ] = "datetime",
+        [WEIR_UUID] = "char(36)",
+        [WEIR_TEXT] = "longtext",
+        [WEIR_BINARY] = "longblob",
+        [WEIR_JSON] = "json",
+        [WEIR_CELLS] = "longtext",
     };
-    static const char plain_type[] = "^(?!uuid|inet)[a-z]+(?:\\((?:[0-9,]|'[^'\\\\]*')+\\))?(?: unsigned)?(?: zerofill)?$";
+    static const char plain_type[] =
+        "^(?!uuid|inet)[a-z]+(?:\\((?:[0-9,]|'[^'\\\\]*')+\\))?(?: unsigned)?(?: zerofill)?$";
     const char *native = sql_native_type(&maria_driver, field);
     if (key_count && weir_type_has_offsets(field->type))
         return key_type_name(connection, field, key_count);
@@ -202,12 +231,14 @@ static WeirType result_type(const MYSQL_FIELD *column)
         enum enum_field_types code;
         WeirType type;
     } types[] = {
-        {MYSQL_TYPE_TINY, WEIR_INT8},       {MYSQL_TYPE_SHORT, WEIR_INT16},   {MYSQL_TYPE_YEAR, WEIR_INT16},
-        {MYSQL_TYPE_INT24, WEIR_INT32},     {MYSQL_TYPE_LONG, WEIR_INT32},    {MYSQL_TYPE_LONGLONG, WEIR_INT64},
-        {MYSQL_TYPE_BIT, WEIR_UINT64},      {MYSQL_TYPE_FLOAT, WEIR_FLOAT32}, {MYSQL_TYPE_DOUBLE, WEIR_FLOAT64},
-        {MYSQL_TYPE_NEWDECIMAL, WEIR_DECIMAL}, {MYSQL_TYPE_DATE, WEIR_DATE},  {MYSQL_TYPE_TIME, WEIR_TIME},
+        {MYSQL_TYPE_TINY, WEIR_INT8},          {MYSQL_TYPE_SHORT, WEIR_INT16},
+        {MYSQL_TYPE_YEAR, WEIR_INT16},         {MYSQL_TYPE_INT24, WEIR_INT32},
+        {MYSQL_TYPE_LONG, WEIR_INT32},         {MYSQL_TYPE_LONGLONG, WEIR_INT64},
+        {MYSQL_TYPE_BIT, WEIR_UINT64},         {MYSQL_TYPE_FLOAT, WEIR_FLOAT32},
+        {MYSQL_TYPE_DOUBLE, WEIR_FLOAT64},     {MYSQL_TYPE_NEWDECIMAL, WEIR_DECIMAL},
+        {MYSQL_TYPE_DATE, WEIR_DATE},          {MYSQL_TYPE_TIME, WEIR_TIME},
         {MYSQL_TYPE_DATETIME, WEIR_TIMESTAMP}, {MYSQL_TYPE_TIMESTAMP, WEIR_TIMESTAMPTZ},
-        {MYSQL_TYPE_JSON, WEIR_JSON},       {MYSQL_TYPE_NULL, WEIR_TEXT},
+        {MYSQL_TYPE_JSON, WEIR_JSON},          {MYSQL_TYPE_NULL, WEIR_TEXT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         if (types[i].code == column->type)
@@ -228,7 +259,8 @@ WeirField maria_result_field(const MYSQL_FIELD *column)
     if (field.type != WEIR_DECIMAL)
         return field;
     /* The length counts the sign and the point. */
-    int64_t precision = (int64_t)column->length - (column->decimals > 0) - !(column->flags & UNSIGNED_FLAG);
+    int64_t precision =
+        (int64_t)column->length - (column->decimals > 0) - !(column->flags & UNSIGNED_FLAG);
     if (precision > WEIR_MAX_PRECISION || precision < MAX(column->decimals, 1))
         return sql_exact_cells(&field);
     field.precision = (int32_t)precision;

@@ -83,7 +83,8 @@ void postgresql_read_type(SqlColumn *column, Oid type, int modifier);
 char *postgresql_type_name(SqlConnection *connection, const WeirField *field, size_t key_count);
 bool postgresql_describe(SqlConnection *connection, SqlTable *table, GError **error);
 
-GPtrArray *postgresql_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error);
+GPtrArray *postgresql_find_cascades(SqlConnection *connection, const SqlTable *table,
+                                    GError **error);
 
 /* snapshot.c: the one view of a database that all of a run's readers have */
 

@@ -171,10 +171,14 @@ bool postgresql_describe(SqlConnection *connection, SqlTable *table, GError **er
     return true;
 }
 
-GPtrArray *postgresql_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error)
+GPtrArray *postgresql_find_cascades(SqlConnection *connection, const SqlTable *table,
+                                    GError **error)
 {
     g_autofree char *quoted = sql_table_quoted(&postgresql_driver, table);
     g_autofree char *name = sql_quote_string(&postgresql_driver, quoted);
-    g_autofree char *sql = g_strdup_printf("SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = %s::regclass AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')", name);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = "
+        "%s::regclass AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
+        name);
     return sql_query(connection, sql, error);
 }

@@ -128,7 +128,8 @@ static void point_at_row(const Writer *writer, const PGresult *result, const cha
     g_autofree char *line = g_match_info_fetch(match, 1);
     g_autofree char *column = g_match_info_fetch(match, 2);
     sql_refuse(refusals, g_ascii_strtoull(line, NULL, 10) - 1,
-               column ? column : PQresultErrorField(result, PG_DIAG_COLUMN_NAME), message);
+               column && *column ? column : PQresultErrorField(result, PG_DIAG_COLUMN_NAME),
+               message);
 }
 
 bool postgresql_write(void *self, const SqlRows *rows, GArray *refusals, GError **error)

@@ -209,10 +209,12 @@ bool sqlite_describe(SqlConnection *connection, SqlTable *table, GError **error)
 GPtrArray *sqlite_find_cascades(SqlConnection *connection, const SqlTable *table, GError **error)
 {
     g_autofree char *name = sql_quote_string(&sqlite_driver, table->name);
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT DISTINCT printf('\"%%w\"', t.name) FROM sqlite_master AS t, pragma_foreign_key_list(t.name) AS k "
-        "WHERE t.type = 'table' AND k.\"table\" = %s COLLATE NOCASE AND t.name <> %s COLLATE NOCASE "
-        "AND k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')",
-        name, name);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT DISTINCT printf('\"%%w\"', t.name) FROM sqlite_master AS t, "
+                        "pragma_foreign_key_list(t.name) AS k "
+                        "WHERE t.type = 'table' AND k.\"table\" = %s COLLATE NOCASE AND t.name <> "
+                        "%s COLLATE NOCASE "
+                        "AND k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')",
+                        name, name);
     return sql_query(connection, sql, error);
 }
