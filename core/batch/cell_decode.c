@@ -92,6 +92,37 @@ ALWAYS_INLINE void read_rows(WeirType type, Target target, const WeirColumn *cel
     }
 }
 
+ALWAYS_INLINE void read_column(Target target, const WeirColumn *cells, WeirColumn *column,
+                               WeirBuffer *rest)
+{
+#define LOOP_FOR(type)                                                                             \
+    case type:                                                                                     \
+        read_rows(type, target, cells, column, rest);                                              \
+        break
+    switch (column->type) {
+        LOOP_FOR(WEIR_BOOL);
+        LOOP_FOR(WEIR_INT32);
+        LOOP_FOR(WEIR_INT64);
+        LOOP_FOR(WEIR_FLOAT64);
+        LOOP_FOR(WEIR_DECIMAL);
+        LOOP_FOR(WEIR_DATE);
+        LOOP_FOR(WEIR_TIMESTAMP);
+        LOOP_FOR(WEIR_TIMESTAMPTZ);
+    default:
+        read_rows(WEIR_CELLS, target, cells, column, rest);
+    }
+#undef LOOP_FOR
+}
+
+#ifdef __x86_64__
+/* The same code, with the quicker shifts and bit counts of newer processors. */
+WEIR_AVX2 static void read_column_avx2(Target target, const WeirColumn *cells, WeirColumn *column,
+                                       WeirBuffer *rest)
+{
+    read_column(target, cells, column, rest);
+}
+#endif
+
 static unsigned plain_kinds(const Decoding *decoding)
 {
     WeirType type = decoding->verdict->field.type;
@@ -116,23 +147,12 @@ WeirColumn *decode_plain_cells(const Decoding *decoding, unsigned kinds, WeirBuf
     WeirColumn *column = weir_column_new(field->type, cells->length);
     Target target = {kinds & plain_kinds(decoding), field->unit, (size_t)field->scale,
                      (size_t)(field->precision - field->scale)};
-#define LOOP_FOR(type)                                                                             \
-    case type:                                                                                     \
-        read_rows(type, target, cells, column, rest);                                              \
-        break
-    switch (field->type) {
-        LOOP_FOR(WEIR_BOOL);
-        LOOP_FOR(WEIR_INT32);
-        LOOP_FOR(WEIR_INT64);
-        LOOP_FOR(WEIR_FLOAT64);
-        LOOP_FOR(WEIR_DECIMAL);
-        LOOP_FOR(WEIR_DATE);
-        LOOP_FOR(WEIR_TIMESTAMP);
-        LOOP_FOR(WEIR_TIMESTAMPTZ);
-    default:
-        read_rows(WEIR_CELLS, target, cells, column, rest);
-    }
-#undef LOOP_FOR
+#ifdef __x86_64__
+    if (weir_has_avx2())
+        read_column_avx2(target, cells, column, rest);
+    else
+#endif
+        read_column(target, cells, column, rest);
     column->length = cells->length;
     return column;
 }

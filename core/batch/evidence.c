@@ -89,7 +89,7 @@ static bool observe_spelt_number(CellEvidence *evidence, WeirText text)
 }
 
 /* Whether it was a short number that needs no closer look. */
-static inline bool observe_plain_number(CellEvidence *evidence, WeirText text, bool declared)
+ALWAYS_INLINE bool observe_plain_number(CellEvidence *evidence, WeirText text, bool declared)
 {
     PlainDecimal decimal;
     double nearest;
@@ -204,13 +204,38 @@ static void observe_cell(CellEvidence *evidence, WeirCellKind kind, WeirText tex
         evidence->readings = readings;
 }
 
+/* Whether it was an ISO timestamp that needs no closer look. */
+ALWAYS_INLINE bool observe_plain_timestamp(CellEvidence *evidence, WeirText text)
+{
+    int64_t micros, days;
+    if (!(evidence->signs & SIGN_OF_TIMESTAMP) || evidence->rules->date_format ||
+        !plain_timestamp(text, WEIR_MICROS, evidence->signs & SIGN_OF_ZONE, &micros) ||
+        !plain_date(text.data, &days))
+        return false;
+    evidence->farthest_day = MAX(evidence->farthest_day, ABS(days));
+    return true;
+}
+
+/* A short cut for a cell of a kind seen before, once one reading is left. */
+ALWAYS_INLINE bool observe_more_of_the_same(CellEvidence *evidence, WeirCellKind kind,
+                                            WeirText text)
+{
+    if (!(evidence->kinds & KIND_BIT(kind)))
+        return false;
+    if (evidence->readings == AS_NUMBER)
+        return kind != WEIR_CELL_STRING &&
+               observe_plain_number(evidence, text, kind == WEIR_CELL_NUMBER);
+    return evidence->readings == AS_MOMENT && observe_plain_timestamp(evidence, text);
+}
+
 void cell_evidence_observe(CellEvidence *evidence, const char *data, const WeirCell *cells,
                            size_t count)
 {
     for (size_t i = 0; i < count && evidence->readings; i++) {
-        if (!cell_is_null(cells[i]))
-            observe_cell(evidence, weir_cell_kind(cells[i]),
-                         (WeirText){data + cells[i].offset, cells[i].tag >> 4});
+        WeirCellKind kind = weir_cell_kind(cells[i]);
+        WeirText text = {data + cells[i].offset, cells[i].tag >> 4};
+        if (!cell_is_null(cells[i]) && !observe_more_of_the_same(evidence, kind, text))
+            observe_cell(evidence, kind, text);
     }
     if (evidence->readings || evidence->lenient)
         return;

@@ -6,6 +6,7 @@
 #include "number.h"
 
 #include <math.h>
+#include <weir/cpu.h>
 
 enum { EIGHT_DIGITS = 100000000 };
 
@@ -98,7 +99,7 @@ static char *put_point_if_whole(char *out, size_t size, double value)
     return out + size + (value == (double)(int64_t)value ? 2 : 0);
 }
 
-static char *put_long_double(char *out, double value, bool quote_specials)
+static char *put_any_double(char *out, double value, bool quote_specials)
 {
     if (!isfinite(value))
         return put_special(out, value, quote_specials);
@@ -107,17 +108,58 @@ static char *put_long_double(char *out, double value, bool quote_specials)
     return put_point_if_whole(out, charconv_format_double(out, value, false), value);
 }
 
-/* If a decimal of DOUBLE_DIGITS digits reads back as the value, no shorter one does but itself
- * without trailing zeros. Returns NULL if there is none with `unit` steps to the one. */
-ALWAYS_INLINE char *put_short_double(char *out, double value, uint32_t unit)
+/* For a double below 1e7. If a decimal of DOUBLE_DIGITS digits reads back as it, no shorter one
+ * does but the same without trailing zeros. Returns NULL if eight decimals are not enough. */
+ALWAYS_INLINE char *put_short_double(char *out, double value)
 {
     double magnitude = fabs(value);
-    int64_t scaled = (int64_t)(magnitude * unit + 0.5);
-    if ((double)scaled / unit != magnitude)
+    int64_t scaled = (int64_t)(magnitude * EIGHT_DIGITS + 0.5), whole = (int64_t)magnitude;
+    if ((double)scaled / EIGHT_DIGITS != magnitude)
         return NULL;
-    out = put_unsigned(put_if(out, '-', signbit(value)), (uint64_t)scaled / unit);
+    out = put_up_to_eight(put_if(out, '-', signbit(value)), (uint32_t)whole);
     *out = '.';
-    return put_eight_trimmed(out + 1, (uint32_t)((uint64_t)scaled % unit) * (EIGHT_DIGITS / unit));
+    return put_eight_trimmed(out + 1, (uint32_t)(scaled - whole * EIGHT_DIGITS));
+}
+
+/* The shortest digits of a double from 1e-4 to 1e15, as a count of 10^-scale. That unit is the
+ * largest that fits between two doubles, so at most one multiple of ten reads back as this one. If
+ * none does, the nearest count is the answer. */
+ALWAYS_INLINE uint64_t shortest_count(uint64_t mantissa, unsigned shift, unsigned scale)
+{
+    uint64_t fives = scale < 20 ? powers_of_ten[scale] >> scale : (powers_of_ten[19] >> 19) * 5;
+    unsigned point = (shift - scale + 1) & 63;
+    Uint128 exact = (Uint128)(2 * mantissa) * fives;
+    uint64_t below = (uint64_t)((exact - fives) >> point),
+             above = (uint64_t)((exact + fives) >> point);
+    uint64_t count = (uint64_t)(exact >> point), half = UINT64_C(1) << (point - 1);
+    count += ((uint64_t)exact & (2 * half - 1)) + (count & 1) > half;
+    uint64_t shorter = above / 10 * 10;
+    return count ^ ((count ^ shorter) & -(uint64_t)(shorter > below));
+}
+
+/* For the same range. Returns NULL for a power of two, whose neighbours are not equally far. */
+ALWAYS_INLINE char *put_long_double(char *out, double value)
+{
+    const uint64_t hidden_bit = UINT64_C(1) << 52;
+    uint64_t bits, whole = (uint64_t)(int64_t)fabs(value);
+    memcpy(&bits, &value, sizeof bits);
+    if (G_UNLIKELY(!(bits & (hidden_bit - 1))))
+        return NULL;
+    unsigned shift = 1075 - (bits >> 52 & 0x7FF), scale = (shift * 1233 >> 12) + 1; /* log10(2) */
+    uint64_t fraction = shortest_count((bits & (hidden_bit - 1)) | hidden_bit, shift, scale) -
+                        whole * powers_of_ten[MIN(scale, 19)];
+    out = put_unsigned(put_if(out, '-', signbit(value)), whole);
+    *out++ = '.';
+    if (scale > 16) {
+        out = put_padded(out, fraction / powers_of_ten[16], (int)scale - 16);
+        fraction %= powers_of_ten[16];
+        if (!fraction)
+            return NULL;
+    } else {
+        fraction *= powers_of_ten[16 - scale];
+    }
+    uint32_t high = (uint32_t)(fraction / EIGHT_DIGITS), low = (uint32_t)(fraction % EIGHT_DIGITS);
+    return low ? put_eight_trimmed(put_eight(out, high), low) : put_eight_trimmed(out, high);
 }
 
 ALWAYS_INLINE char *put_double(char *out, double value, bool quote_specials)
@@ -125,10 +167,10 @@ ALWAYS_INLINE char *put_double(char *out, double value, bool quote_specials)
     double magnitude = fabs(value);
     char *end = NULL;
     if (G_LIKELY(magnitude < 1e7 && (magnitude >= 1e-4 || magnitude == 0)))
-        end = put_short_double(out, value, EIGHT_DIGITS);
-    else if (magnitude >= 1e7 && magnitude < 1e12)
-        end = put_short_double(out, value, 1000);
-    return end ? end : put_long_double(out, value, quote_specials);
+        end = put_short_double(out, value);
+    if (!end && magnitude >= 1e-4 && magnitude < 1e15)
+        end = put_long_double(out, value);
+    return end ? end : put_any_double(out, value, quote_specials);
 }
 
 static char *put_float(char *out, float value, bool quote_specials)
@@ -340,14 +382,8 @@ ALWAYS_INLINE void put_rows(WeirColumn *text, WeirType type, Style style, const 
     }
 }
 
-WeirColumn *format_column(const WeirField *field, const WeirColumn *column, WeirType as)
+ALWAYS_INLINE void put_column(WeirColumn *text, Style style, const WeirColumn *column)
 {
-    enum { BLOCK_SLACK = 64 * WEIR_FORMAT_SIZE };
-    WeirColumn *text = column_new_with_nulls_of(as, column);
-    size_t usual_size = type_is_timestamp(column->type) ? 28 : 12;
-    weir_buffer_reserve(&text->data, MIN(column->length * usual_size + BLOCK_SLACK,
-                                         column->length * WEIR_FORMAT_SIZE));
-    Style style = {field->scale, field->unit, as == WEIR_JSON};
     /* The common types each get a loop of their own. */
 #define LOOP_FOR(type)                                                                             \
     case type:                                                                                     \
@@ -366,6 +402,30 @@ WeirColumn *format_column(const WeirField *field, const WeirColumn *column, Weir
         put_rows(text, column->type, style, column);
     }
 #undef LOOP_FOR
+}
+
+#ifdef __x86_64__
+/* The same code, with the quicker shifts and bit counts of newer processors. */
+WEIR_AVX2 static void put_column_avx2(WeirColumn *text, Style style, const WeirColumn *column)
+{
+    put_column(text, style, column);
+}
+#endif
+
+WeirColumn *format_column(const WeirField *field, const WeirColumn *column, WeirType as)
+{
+    enum { BLOCK_SLACK = 64 * WEIR_FORMAT_SIZE };
+    WeirColumn *text = column_new_with_nulls_of(as, column);
+    size_t usual_size = type_is_timestamp(column->type) ? 28 : 12;
+    weir_buffer_reserve(&text->data, MIN(column->length * usual_size + BLOCK_SLACK,
+                                         column->length * WEIR_FORMAT_SIZE));
+    Style style = {field->scale, field->unit, as == WEIR_JSON};
+#ifdef __x86_64__
+    if (weir_has_avx2())
+        put_column_avx2(text, style, column);
+    else
+#endif
+        put_column(text, style, column);
     text->length = column->length;
     return text;
 }

@@ -1,12 +1,5 @@
 #include "number_range.h"
 
-void number_range_merge(NumberRange *range, NumberRange other)
-{
-    range->needs |= other.needs;
-    range->integer_digits = MAX(range->integer_digits, other.integer_digits);
-    range->scale = MAX(range->scale, other.scale);
-}
-
 static unsigned whole_number_needs(const Number *number)
 {
     WeirInt128 value, exact_limit = (WeirInt128)1 << 53;

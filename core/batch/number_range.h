@@ -22,6 +22,12 @@ typedef struct {
 void number_range_add(NumberRange *range, const Number *number);
 /* A number cell: JSON's grammar, NaN or an infinity. */
 void number_range_add_text(NumberRange *range, WeirText text);
-void number_range_merge(NumberRange *range, NumberRange other);
 /* int64, uint64, float64, decimal or, failing those, text. */
 WeirField number_range_field(NumberRange range, bool prefer_decimal);
+
+static inline void number_range_merge(NumberRange *range, NumberRange other)
+{
+    range->needs |= other.needs;
+    range->integer_digits = MAX(range->integer_digits, other.integer_digits);
+    range->scale = MAX(range->scale, other.scale);
+}

@@ -11,14 +11,20 @@ ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
     return ((digits + each_byte(0x76)) | digits) & each_byte(0x80);
 }
 
+/* The number that eight such digits spell. */
+ALWAYS_INLINE uint64_t join_digits(uint64_t word)
+{
+    word = (word * (10 * 256 + 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * (100 * 65536 + 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
+    return word * ((UINT64_C(10000) << 32) + 1) >> 32;
+}
+
 /* From none to eight digits. Anything else among them sets a bit of `faults`. */
 ALWAYS_INLINE uint64_t read_short_digits(const char *at, size_t count, uint64_t *faults)
 {
     uint64_t word = (load_word(at) ^ each_byte('0')) << (32 - count * 4) << (32 - count * 4);
     *faults |= non_digits(word);
-    word = (word * (10 * 256 + 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
-    word = (word * (100 * 65536 + 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
-    return word * ((UINT64_C(10000) << 32) + 1) >> 32;
+    return join_digits(word);
 }
 
 /* Up to 19 digits. */
@@ -60,11 +66,28 @@ ALWAYS_INLINE size_t count_digits(const char *at)
     return found ? 8 + (size_t)__builtin_ctzll(found) / 8 : 16;
 }
 
+/* As plain_decimal() for one to eight bytes after the sign, which are joined in one step once the
+ * point is squeezed out. */
+ALWAYS_INLINE bool short_decimal(const char *at, size_t count, PlainDecimal *decimal)
+{
+    uint64_t word = (load_word(at) ^ each_byte('0')) << (64 - count * 8);
+    uint64_t found = non_digits(word), point = found >> 7, has_point = found != 0;
+    uint64_t before = point - has_point, point_byte = word & point * 0xFF;
+    decimal->significand = join_digits((word & before) << 8 | (word & ~before & ~point_byte));
+    decimal->scale = 7 - (size_t)__builtin_ctzll(found | UINT64_C(1) << 63) / 8;
+    size_t whole = decimal->integer_digits = count - decimal->scale - has_point;
+    return !((found & (found - 1)) | (point_byte ^ point * ('.' ^ '0')) | found >> 63 |
+             (whole == 0) | ((*at == '0') & (whole > 1)));
+}
+
 /* -?digits[.digits], with no leading zero and at most 19 digits. */
 ALWAYS_INLINE bool plain_decimal(WeirText text, PlainDecimal *decimal)
 {
     size_t negative = *text.data == '-', count = text.size - negative;
     const char *at = text.data + negative;
+    decimal->negative = negative;
+    if (count - 1 < 8)
+        return short_decimal(at, count, decimal);
     size_t whole = count_digits(at);
     whole = MIN(whole, count);
     size_t has_point = whole < count, scale = count - whole - has_point;
@@ -128,8 +151,21 @@ ALWAYS_INLINE bool plain_date(const char *at, int64_t *days)
     return true;
 }
 
-/* YYYY-MM-DD HH:MM:SS[.fraction][Z|+00|+00:00] as a count of `unit`, short of where nanoseconds
- * run out. */
+/* Z, +HH or +HH:MM at the end of a timestamp. Returns its size, or 0. */
+ALWAYS_INLINE size_t plain_zone(const char *end, int64_t *seconds)
+{
+    if (end[-1] == 'Z')
+        return 1;
+    size_t size = end[-3] == ':' ? 6 : 3;
+    const char *sign = end - size;
+    uint64_t faults = 0, hours = read_short_digits(sign + 1, 2, &faults);
+    uint64_t minutes = read_short_digits(sign + 4, size == 6 ? 2 : 0, &faults);
+    *seconds = (int64_t)(hours * 3600 + minutes * 60) * (*sign == '-' ? -1 : 1);
+    return faults || hours > 23 || minutes > 59 || (*sign != '+' && *sign != '-') ? 0 : size;
+}
+
+/* YYYY-MM-DD HH:MM:SS[.fraction], and a zone if `zoned`, as a count of `unit`, short of where
+ * nanoseconds run out. */
 ALWAYS_INLINE bool plain_timestamp(WeirText text, WeirUnit unit, bool zoned, int64_t *value)
 {
     const char *at = text.data;
@@ -137,12 +173,11 @@ ALWAYS_INLINE bool plain_timestamp(WeirText text, WeirUnit unit, bool zoned, int
     int64_t days;
     if (size < 19 || !plain_date(at, &days))
         return false;
+    int64_t offset = 0;
     if (zoned) {
-        size_t suffix = at[size - 1] == 'Z'                       ? 1
-                        : memcmp(at + size - 6, "+00:00", 6) == 0 ? 6
-                        : memcmp(at + size - 3, "+00", 3) == 0    ? 3
-                                                                  : size;
-        size -= suffix;
+        size -= plain_zone(at + size, &offset);
+        if (size == text.size)
+            return false;
     }
     size_t has_point = size > 19, digits = size - 19 - has_point;
     if (G_UNLIKELY(digits > unit))
@@ -151,10 +186,11 @@ ALWAYS_INLINE bool plain_timestamp(WeirText text, WeirUnit unit, bool zoned, int
         ((at[10] != 'T') & (at[10] != ' ')) | (has_point & ((at[19] != '.') | !digits));
     uint64_t clock = read_pairs(at + 11, "00:00:00", UINT64_C(0x0000FF0000FF0000), &faults);
     int64_t hour = (uint8_t)clock, minute = (uint8_t)(clock >> 24), second = (uint8_t)(clock >> 48);
-    uint64_t fraction = read_digits(at + 20, digits, &faults) * powers_of_ten[unit - digits];
+    uint64_t fraction =
+        has_point ? read_digits(at + 20, digits, &faults) * powers_of_ten[unit - digits] : 0;
     faults |= (hour > 23) | (minute > 59) | (second > 59);
     faults |= (unit == WEIR_NANOS) & (ABS(days) > NANOS_LAST_DAY);
-    int64_t seconds = days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second;
+    int64_t seconds = days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second - offset;
     *value = (int64_t)((uint64_t)seconds * powers_of_ten[unit] + fraction);
     return !faults;
 }

@@ -282,6 +282,50 @@ static void a_sample_gives_the_whole_inputs_result_or_a_contradiction(void)
     g_assert_cmpint(trusted, >, 5000);
 }
 
+static char *infer(const WeirColumn *column)
+{
+    g_autoptr(Typer) typer = typer_new(&usual, NULL);
+    typer_observe(typer, &cells_field, column);
+    g_assert_true(typer_resolve(typer, true, NULL));
+    return convert(typer, &cells_field, column);
+}
+
+/* A blank before a cell keeps it from the readers of plain spellings. */
+static void quick_and_careful_readers_agree(void)
+{
+    static const char *const models[] = {"-12345.678",
+                                         "0.1234567890123456",
+                                         "123456789012345678",
+                                         "1.5",
+                                         "2024-02-28",
+                                         "2024-12-31 23:59:59.125",
+                                         "0000-01-01T00:00:00Z",
+                                         "1969-12-31T10:00:00.5-05:30",
+                                         "2024-01-31 10:00:00+02",
+                                         "false"};
+    static const char characters[] = "00112345678999.-+:/ TZe\xB1";
+    g_autoptr(GRand) dice = g_rand_new_with_seed(2);
+    for (int round = 0; round < 40000; round++) {
+        const char *model = models[round % G_N_ELEMENTS(models)];
+        g_autofree char *cell = g_strdup(model);
+        size_t size = strlen(cell);
+        for (int changes = g_rand_int_range(dice, 0, 3); changes > 0; changes--)
+            cell[g_rand_int(dice) % size] = characters[g_rand_int(dice) % strlen(characters)];
+        if (g_rand_int(dice) % 3 == 0)
+            cell[1 + g_rand_int(dice) % size] = '\0';
+        g_autofree char *plain = g_strdup_printf("%s|%s", model, cell);
+        g_autofree char *padded = g_strdup_printf(" %s| %s", model, cell);
+        g_autoptr(WeirColumn) plain_cells = cells_of(plain), padded_cells = cells_of(padded);
+        g_autofree char *quick = infer(plain_cells), *careful = infer(padded_cells);
+        if (!g_str_has_prefix(quick, "text") || !g_str_has_prefix(careful, "text"))
+            g_assert_cmpstr(quick, ==, careful);
+        char *end;
+        double nearest = strtod(cell, &end);
+        if (g_str_has_prefix(quick, "float64") && !*end)
+            g_assert_cmpfloat(strtod(strchr(quick, '|') + 1, NULL), ==, nearest);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -291,5 +335,6 @@ int main(int argc, char **argv)
     ADD(options_settle_spellings);
     ADD(typed_columns_widen_without_loss);
     ADD(a_sample_gives_the_whole_inputs_result_or_a_contradiction);
+    ADD(quick_and_careful_readers_agree);
     return g_test_run();
 }

@@ -61,6 +61,9 @@ static double random_double(int round)
     memcpy(&value, &bits, sizeof value);
     if (round % 3 == 0 && isfinite(value))
         return value;
+    if (round % 3 == 1)
+        return ldexp((double)(bits >> g_rand_int_range(dice, 11, 64)),
+                     g_rand_int_range(dice, -70, 0));
     return (double)random_integer() / pow(10, g_rand_int_range(dice, 0, 20));
 }
 
@@ -83,6 +86,9 @@ static void floats_are_shortest_and_read_back(void)
         char ours[WEIR_FORMAT_SIZE], shorter[40];
         ours[weir_format_float64(ours, value)] = '\0';
         g_assert_cmpfloat(strtod(ours, NULL), ==, value);
+        snprintf(shorter, sizeof shorter, "%.16e", value);
+        if (significant_digits(ours) == 17)
+            g_assert_true(strtold(ours, NULL) == strtold(shorter, NULL));
         if (significant_digits(ours) > 1) {
             snprintf(shorter, sizeof shorter, "%.*e", significant_digits(ours) - 2, value);
             g_assert_cmpfloat(strtod(shorter, NULL), !=, value);
