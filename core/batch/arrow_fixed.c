@@ -52,7 +52,8 @@ static bool convert_integer(const Span *span, WeirColumn *column, size_t row, in
     default: {
         int64_t days = value / MILLIS_IN_DAY;
         ((int32_t *)column->values)[row] = (int32_t)days;
-        return (int32_t)days * MILLIS_IN_DAY == value || refuse_narrow(span, "a date is no whole day");
+        return (int32_t)days * MILLIS_IN_DAY == value ||
+               refuse_narrow(span, "a date is no whole day");
     }
     }
 }

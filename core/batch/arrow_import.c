@@ -384,14 +384,15 @@ static WeirColumn *import_range(Import *import, const ArrowType *type,
     }
 }
 
-/* Writers often store more than they declare: digits past a decimal's precision, or a time of day in
- * a date. Such a column comes in a wider type, which `field` is then changed to. */
+/* Writers often store more than they declare: digits past a decimal's precision, or a time of day
+ * in a date. Such a column comes in a wider type, which `field` is then changed to. */
 static WeirColumn *import_column(const Span *span, size_t child, WeirField *field)
 {
     Import *import = span->import;
     for (ArrowType type = span->type->children[child];;) {
         import->too_narrow = false;
-        WeirColumn *column = import_range(import, &type, span->array->children[child], span->first, span->count);
+        WeirColumn *column =
+            import_range(import, &type, span->array->children[child], span->first, span->count);
         if (column || !import->too_narrow || !arrow_widen(&type))
             return column;
         g_clear_error(import->error);
@@ -421,7 +422,7 @@ static WeirBatch *import_columns(Import *import, const WeirArrowImporter *import
         const char *name = schema->fields[i].name;
         size_t child = rows->columns ? (size_t)weir_schema_find(importer->schema, name) : i;
         batch->columns[i] = import_column(&span, child, &fields[i]);
-widened |= !weir_field_same_type(&fields[i], &schema->fields[i]);
+        widened |= !weir_field_same_type(&fields[i], &schema->fields[i]);
         if (!batch->columns[i]) {
             g_prefix_error(import->error, "column \"%s\": ", name);
             return NULL;

@@ -9,8 +9,10 @@ import sys
 import uuid
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 WORDS = ["", "plain", 'quo"te\\', "line\nbreak", "名前", "émoji 🦫", "long value " * 7]
 
@@ -110,14 +112,30 @@ def check_damage_is_survived(weir, name, data, cuts=6, changes=30):
     assert refused
 
 
-def peak_megabytes(weir, *arguments, **options):
-    """Through a small process, for a child starts out with the peak of whoever forked it."""
+def check_memory_is_flat(weir, encode):
+    """`encode` stores a table in one batch, block or stripe. A table of 100 MB must take little more
+    than a tiny one. A child starts out with the peak of whoever forked it, so a small process does."""
+    if b"libasan" in Path(weir.program).read_bytes():
+        pytest.skip("the sanitizer keeps freed memory")
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    command = [sys.executable, "-c", script, weir.program, *arguments, "--threads", "2"]
-    done = subprocess.run(
-        command, cwd=weir.folder, env=weir.env, check=True, capture_output=True, **options
-    )
-    return int(done.stdout.split()[-1]) / 1024
+    peaks = []
+    for count in (1, 200_000):
+        weir.write("large", encode(pa.table({"value": pa.repeat("x" * 500, count)})))
+        copy = [
+            "run",
+            "-f",
+            "large",
+            "-e",
+            "out.arrow",
+            "--out",
+            "compression=lz4",
+            "--threads",
+            "2",
+        ]
+        command = [sys.executable, "-S", "-c", script, weir.program, *copy]
+        peaks.append(int(subprocess.check_output(command, cwd=weir.folder, env=weir.env)) / 1024)
+        assert pa.ipc.open_file(weir.folder / "out.arrow").read_all().num_rows == count
+    assert peaks[1] - peaks[0] < 50

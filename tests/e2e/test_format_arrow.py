@@ -8,7 +8,7 @@ from decimal import Decimal
 import polars as pl
 import pyarrow as pa
 import pytest
-from columnar import check_damage_is_survived, mixed_table, python_rows, spelt
+from columnar import check_damage_is_survived, check_memory_is_flat, mixed_table, python_rows, spelt
 
 MIXED = mixed_table(3000)
 
@@ -208,3 +208,8 @@ def test_a_value_that_breaks_its_type_is_refused(weir, column, stored, changed, 
 def test_damage_never_crashes(weir, stream):
     table = layouts(8) if stream else MIXED[:8]
     check_damage_is_survived(weir, "in.arrow", encoded(table, stream))
+
+
+@pytest.mark.parametrize("compression", [None, "zstd"])
+def test_one_huge_batch_is_read_in_flat_memory(weir, compression):
+    check_memory_is_flat(weir, lambda table: encoded(table, compression=compression))

@@ -10,7 +10,7 @@ from decimal import Decimal
 import fastavro
 import pyarrow as pa
 import pytest
-from columnar import check_damage_is_survived, mixed_table, python_rows, spelt
+from columnar import check_damage_is_survived, check_memory_is_flat, mixed_table, python_rows, spelt
 
 CODECS = {"none": "null", "zstd": "zstandard"} | {
     n: n for n in ("deflate", "snappy", "bzip2", "xz")
@@ -212,3 +212,10 @@ def test_a_wrong_checksum_is_noticed(weir):
 
 def test_damage_never_crashes(weir):
     check_damage_is_survived(weir, "in.avro", encoded(MIXED_SCHEMA, python_rows(MIXED[:100])))
+
+
+def test_one_huge_block_is_read_in_flat_memory(weir):
+    def encode(table):
+        return encoded("string", table["value"].to_pylist(), sync_interval=2**30, codec="zstandard")
+
+    check_memory_is_flat(weir, encode)

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 import pyarrow.orc
 import pytest
-from columnar import check_damage_is_survived, mixed_table, python_rows, spelt
+from columnar import check_damage_is_survived, check_memory_is_flat, mixed_table, python_rows, spelt
 
 MIXED = mixed_table(3000)
 LONG, STRING, TIMESTAMP, DECIMAL, DATE = 4, 7, 9, 14, 15
@@ -201,3 +201,7 @@ def test_a_stream_that_is_too_short_is_refused(weir):
 def test_damage_never_crashes(weir, compression):
     data = encoded(MIXED[:40], compression=compression, dictionary_key_size_threshold=0.5)
     check_damage_is_survived(weir, "in.orc", data)
+
+
+def test_one_huge_stripe_is_read_in_flat_memory(weir):
+    check_memory_is_flat(weir, lambda table: encoded(table, compression="lz4", stripe_size=2**30))

@@ -4,6 +4,8 @@
 /* Shared among the threads, each of which may hold a batch. */
 #define BATCHES_IN_MEMORY ((int64_t)48 << 20)
 #define LEAST_IN_MEMORY ((int64_t)4 << 20)
+#define ALWAYS_ALLOWED ((size_t)64 << 20)
+#define MOST_EXPANSION 1024
 #define MOST_MERGED ((size_t)64 << 20)
 
 Dictionary *dictionary_new(void)
@@ -62,9 +64,7 @@ bool decoder_take_dictionary(Decoder *decoder, FlatTable header, const Body *bod
                            weir_arrow_importer_schema(slot->table.importer), error);
     if (!batch)
         return false;
-    /* Nulls and runs take no room in the file, but would here. */
-    if (ipc_batch_length(batch) / MOST_MERGED > (size_t)body->extent.size >> 16)
-        return weir_fail(error, "an Arrow dictionary claims far more values than it stores");
+    size_t held = 0;
 
     Dictionary *before = slot->current;
     slot->current = dictionary_new();
@@ -78,6 +78,10 @@ bool decoder_take_dictionary(Decoder *decoder, FlatTable header, const Body *bod
         g_autoptr(WeirBatch) values = ipc_batch_read(batch, row, count, error);
         if (!values || !weir_keep_going(decoder->context, error))
             return false;
+        /* Nulls and runs take no room in the file, but do here. */
+        held += weir_batch_bytes(values);
+        if (held > ALWAYS_ALLOWED && held / MOST_EXPANSION > (size_t)body->extent.size)
+            return weir_fail(error, "an Arrow dictionary claims far more values than it stores");
         dictionary_add(slot->current, values->columns[0]);
         row += (int64_t)values->length;
     }

@@ -148,7 +148,10 @@ static void apply_version(OrcFile *file, const uint64_t *version)
 {
     file->short_decimals = version[0] == 1 && version[1] == DRAFT_MINOR_VERSION;
     if (version[0] && !file->short_decimals)
-        weir_warn(file->context, "ORC version %" G_GUINT64_FORMAT ".%" G_GUINT64_FORMAT " is unknown, and is read as 0.12", version[0], version[1]);
+        weir_warn(file->context,
+                  "ORC version %" G_GUINT64_FORMAT ".%" G_GUINT64_FORMAT
+                  " is unknown, and is read as 0.12",
+                  version[0], version[1]);
 }
 
 static bool read_tail(OrcFile *file, uint64_t size, WeirError **error)
@@ -179,8 +182,7 @@ static bool read_tail(OrcFile *file, uint64_t size, WeirError **error)
     file->block_size = numbers[SCRIPT_BLOCK_SIZE] ? numbers[SCRIPT_BLOCK_SIZE] : DEFAULT_BLOCK_SIZE;
     g_auto(OrcStream) footer = stream_open(file, end - footer_size, footer_size);
     apply_version(file, version);
-return
-           orc_choose_codec(file, numbers[SCRIPT_CODEC], error) && stream_load(&footer, error) &&
+    return orc_choose_codec(file, numbers[SCRIPT_CODEC], error) && stream_load(&footer, error) &&
            parse_footer(file, footer.bytes, error) && orc_build_schema(file, error);
 }
 
