@@ -8,7 +8,7 @@
 #include "table/partitions.h"
 #include <string.h>
 
-enum { DEEPEST_ARCHIVE = 2 };
+enum { LARGEST_KEPT = 64 << 20, DEEPEST_ARCHIVE = 2 };
 
 /* What must be remembered of a file between reads. Local files need none. */
 typedef struct {
@@ -258,7 +258,10 @@ static WeirInput *open_stored(FileSet *set, size_t index, bool ranged, Replay **
     }
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&set->mutex);
     follow_page(set, input->info.next_url);
-    if (input->info.cheap || (ranged && input->class.read_at))
+    /* A large file that its storage pins to a version is cheaper to fetch again, on the rare
+     * restart, than to copy on every run, and may not fit in the temporary folder. */
+    bool refetched = set->storage.class->list && input->info.size > LARGEST_KEPT;
+    if (input->info.cheap || ((ranged || refetched) && input->class.read_at))
         return input;
     *replay = replay_new(set->context->run, input);
     kept = kept_for(set, entry.url);

@@ -276,3 +276,11 @@ def test_a_403_says_which_credentials_were_used_and_hides_them(weir, store, medd
 def test_a_server_that_is_no_store_gives_an_error_not_an_empty_folder(weir, store, meddle):
     meddle(lambda *_: Reply(200, b"<html><body>Please log in</body></html>"))
     assert "cannot list" in weir.fails("run", "-f", f"{store.root}/in/")
+
+
+def test_a_large_object_needs_no_temporary_copy_even_when_a_late_row_widens_a_type(weir, s3, large):
+    s3.put("in.csv", large + large.partition(b"\n")[2] + b"2.75,late\n")
+    env = s3.env() | {"TMPDIR": str(weir.folder / "absent")}
+    weir("run", "-f", f"{s3.root}/in.csv", "-e", "out.parquet", env=env)
+    ids = pq.read_table(weir.folder / "out.parquet", columns=["id"])["id"].to_pylist()
+    assert ids == [*range(36_000), *range(36_000), 2.75]
