@@ -5,13 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    MOST_TITLES = 120,
-    MOST_TIERS = 3,
-    NEAR_ROWS = 12,
-    SENTENCE_WORDS = 3,
-    SKIP_PEEK = 4 << 10
-};
+enum { MOST_TITLES = 120, MOST_TIERS = 3, NEAR_ROWS = 12, SENTENCE_WORDS = 3, SKIP_PEEK = 4 << 10 };
 
 typedef struct {
     const Sample *sample;

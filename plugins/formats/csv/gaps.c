@@ -120,13 +120,28 @@ GArray *gaps_detect(WeirText text, WeirText comment, size_t *titles_size)
     return best;
 }
 
-static size_t advance(FixedLine *line, size_t character)
+/* How many of the next eight bytes are ASCII before one that is not. */
+static inline size_t ascii_run(const char *data)
 {
-    for (; line->character < character && line->at < line->text.size; line->character++)
-        do
-            line->at++;
-        while (line->at < line->text.size && continues_character(line->text.data[line->at]));
-    return line->at;
+    uint64_t word;
+    memcpy(&word, data, sizeof word);
+    uint64_t high = GUINT64_FROM_LE(word) & UINT64_C(0x8080808080808080);
+    return high ? (size_t)__builtin_ctzll(high) / 8 : sizeof word;
+}
+
+static inline size_t advance(FixedLine *line, size_t character)
+{
+    const char *data = line->text.data;
+    size_t at = line->at, left = character - line->character;
+    while (left && at < line->text.size) {
+        size_t run = ascii_run(data + at), step = CLAMP(run, 1, left);
+        at += step;
+        left -= step;
+        while (!run && continues_character(data[at]))
+            at++;
+    }
+    line->character = character;
+    return line->at = MIN(at, line->text.size);
 }
 
 size_t gaps_cut(FixedLine *line, Gap gap)

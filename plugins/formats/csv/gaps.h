@@ -11,7 +11,7 @@ GArray *gaps_detect(WeirText text, WeirText comment, size_t *titles_size);
 /* As --widths would give them. */
 char *gaps_spell(const GArray *gaps);
 
-/* A line being cut. Set `text`, without its line end, and leave the rest zeros. */
+/* A line being cut. Set `text`, padded and without its line end, and leave the rest zeros. */
 typedef struct {
     WeirText text;
     size_t at, character;

@@ -126,10 +126,13 @@ static void drop_trailing_spaces(const Scanner *scanner, Field *field)
         field->end--;
 }
 
+/* The search stops at each NUL, and so at the latest in the padding. */
 static void skip_line(Scanner *scanner)
 {
-    while (!at_line_end(scanner, scanner->at))
-        scanner->at++;
+    while (!at_line_end(scanner, scanner->at)) {
+        size_t step = strcspn((const char *)scanner->data + scanner->at, "\r\n");
+        scanner->at = MIN(scanner->at + MAX(step, 1), scanner->size);
+    }
 }
 
 /* Quotes count only if they enclose all of it, since it may be a command line. */

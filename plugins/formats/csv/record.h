@@ -31,8 +31,9 @@ typedef struct {
     int64_t opening; /* ...that opened after this many of its lines */
 } Record;
 
-/* Reads the record at `start`. If `fields` is not NULL, it replaces its contents with an array of
- * Field, which stops growing past WEIR_MAX_COLUMNS. Otherwise fixed-width fields go uncounted. */
+/* Reads the record at `start`, in text padded with zeros. If `fields` is not NULL, it replaces its
+ * contents with an array of Field, which stops growing past WEIR_MAX_COLUMNS. Otherwise fixed-width
+ * fields go uncounted. */
 Record record_scan(const Dialect *dialect, WeirText text, size_t start, WeirBuffer *fields);
 /* Whether it holds nothing but spaces and delimiters. */
 bool record_is_blank(const Dialect *dialect, WeirText text, size_t start, const Record *record);

@@ -155,7 +155,7 @@ bool cells_open_sheet(Book *book, const Sheet *sheet, GError **error)
     g_clear_pointer(&biff->cells, g_array_unref);
     biff->cells = g_array_new(false, false, sizeof(Cell));
     biff->next_cell = biff->texts.size = 0;
-    records->end = sheet->offset;
+    records->at = records->end = sheet->offset;
     records->damaged = !records_next(records) || records->type != RECORD_BEGIN;
     Cell formula = {0};
     /* A chart in the sheet nests a stream of its own, with cells of its own. */

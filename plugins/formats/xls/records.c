@@ -1,5 +1,7 @@
 #include "records.h"
 
+#include <string.h>
+
 enum { HEADER_SIZE = 4, WIDE = 1 << 0, HAS_PHONETICS = 1 << 2, HAS_RUNS = 1 << 3, RUN_SIZE = 4 };
 
 static const uint8_t *bytes_at(const Records *records, size_t at)
@@ -32,6 +34,11 @@ static bool go_on(Records *records)
 uint64_t records_read(Records *records, size_t size)
 {
     uint64_t value = 0;
+    if (G_LIKELY(size <= records->end - records->at)) {
+        memcpy(&value, bytes_at(records, records->at), sizeof value);
+        records->at += size;
+        return GUINT64_FROM_LE(value) & UINT64_MAX >> (64 - 8 * size);
+    }
     for (size_t i = 0; i < size && go_on(records); i++)
         value |= (uint64_t)*bytes_at(records, records->at++) << 8 * i;
     return value;

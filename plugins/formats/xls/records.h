@@ -8,7 +8,7 @@
 enum { RECORD_END = 0x000a, RECORD_CONTINUE = 0x003c, RECORD_BEGIN = 0x0809 };
 
 typedef struct {
-    WeirText stream;
+    WeirText stream;   /* padded */
     bool unicode;      /* BIFF8; before it, text is in the code page */
     char encoding[16]; /* for iconv */
     uint16_t type;
@@ -18,7 +18,7 @@ typedef struct {
 
 /* Moves to the record at `end`. False, with `damaged` set, if the stream has no whole one there. */
 bool records_next(Records *records);
-/* A little-endian integer of up to 8 bytes. These two go on into CONTINUE records. */
+/* A little-endian integer of 1 to 8 bytes. These two go on into CONTINUE records. */
 uint64_t records_read(Records *records, size_t size);
 void records_skip(Records *records, size_t size);
 /* Appends, as UTF-8, a string whose length takes `length_size` bytes. */
