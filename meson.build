@@ -5,7 +5,13 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'buildtype=release',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -33,7 +39,9 @@ weir = executable(
   'core/cli/weir.c',
   include_directories: core_include,
   link_with: libweir,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
   install: true,
 )
 subdir('plugins')
+subdir('sdk')
 subdir('tests/unit')

@@ -23,6 +23,7 @@ subdir('table')
 subdir('exec')
 subdir('state')
 subdir('pipeline')
+subdir('kit')
 subdir('cli')
 
 # Unit tests link this, to reach what libweir hides.

@@ -11,6 +11,10 @@ subdir('formats')
 subdir('databases')
 subdir('engines')
 
+subdir('templates')
+import('fs').copyfile('packages.ini', install: true, install_dir: plugin_dir)
+
+manifests = []
 built = []
 left_out = []
 foreach module : modules
@@ -35,7 +39,7 @@ foreach module : modules
     install: true,
     install_dir: plugin_dir,
   )
-  custom_target(
+  manifests += custom_target(
     name + '.json',
     output: name + '.json',
     command: [weir, 'plugins', 'manifest', shared_object],

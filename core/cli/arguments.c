@@ -72,9 +72,9 @@ static void add_names(GPtrArray *known, const char *list)
         g_ptr_array_add(known, *name);
 }
 
-static bool fail_unknown(const Command *command, const char *name, const char *word, GError **error)
+GPtrArray *arguments_known_names(const Command *command)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *known = g_ptr_array_new_with_free_func(g_free);
     for (const Flag *flag = command->flags; flag && flag->names; flag++)
         add_names(known, flag->names);
     for (const Flag *flag = data_flags; command->moves_data && flag->names; flag++)
@@ -86,6 +86,12 @@ static bool fail_unknown(const Command *command, const char *name, const char *w
         for (Role role = 0; role < ROLE_COUNT; role++)
             if (takes_role(command, role))
                 add_names(known, ((Manifest *)registry_plugins()->pdata[i])->roles[role].options);
+    return known;
+}
+
+static bool fail_unknown(const Command *command, const char *name, const char *word, GError **error)
+{
+    g_autoptr(GPtrArray) known = arguments_known_names(command);
     const char *nearest =
         strlen(name) > 1 ? weir_nearest_name(name, (const char **)known->pdata, known->len) : NULL;
     int length = (int)(word[1] == '-' ? strcspn(word, "=") : 2);

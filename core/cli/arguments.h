@@ -29,6 +29,8 @@ extern const Flag data_flags[];
 
 /* Fills `arguments` as far as it gets. */
 bool arguments_parse(const Command *command, char **words, Settings *arguments, GError **error);
+/* Every flag that the command takes, with underscores. */
+GPtrArray *arguments_known_names(const Command *command);
 bool arguments_switch(const Settings *arguments, const char *key);
 /* The words that are no flags. The strings belong to the arguments. */
 GPtrArray *arguments_words(const Settings *arguments);

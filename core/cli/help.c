@@ -14,7 +14,7 @@ static void print_row(const char *flag, const char *help)
         printf("  %-*s%s\n", FLAG_WIDTH, flag, help);
 }
 
-static void print_flags(const Flag *flags)
+void help_walk_flags(const Flag *flags, HelpRow print)
 {
     for (const Flag *flag = flags; flag && flag->names; flag++) {
         g_auto(GStrv) names = g_strsplit(flag->names, "|", -1);
@@ -25,12 +25,23 @@ static void print_flags(const Flag *flags)
         g_string_append_printf(text, "--%s %s", g_strdelimit(names[0], "_", '-'),
                                flag->value ? flag->value : "");
         if (flag->help)
-            print_row(text->str, flag->help);
+            print(text->str, flag->help);
     }
 }
 
-static void print_option(const WeirOption *option, size_t offset G_GNUC_UNUSED,
-                         void *data G_GNUC_UNUSED)
+char *help_of_option(const WeirOption *option)
+{
+    GString *help = g_string_new(option->help);
+    if (option->fallback)
+        g_string_append_printf(help, " (default: %s)", option->fallback);
+    if (option->flags & WEIR_OPTION_REQUIRED)
+        g_string_append(help, " (required)");
+    if (option->aliases)
+        g_string_append_printf(help, " (also: %s)", option->aliases);
+    return g_string_free(help, FALSE);
+}
+
+static void print_option(const WeirOption *option, size_t offset G_GNUC_UNUSED, void *print)
 {
     g_autofree char *name = g_strdelimit(g_strdup(option->name), "_", '-');
     bool valued = option_takes_value(option),
@@ -41,21 +52,20 @@ static void print_option(const WeirOption *option, size_t offset G_GNUC_UNUSED,
                         !valued           ? ""
                         : option->choices ? option->choices
                                           : type);
-    g_autoptr(GString) help = g_string_new(option->help);
-    if (option->fallback)
-        g_string_append_printf(help, " (default: %s)", option->fallback);
-    if (option->flags & WEIR_OPTION_REQUIRED)
-        g_string_append(help, " (required)");
-    if (option->aliases)
-        g_string_append_printf(help, " (also: %s)", option->aliases);
-    print_row(flag, help->str);
+    g_autofree char *help = help_of_option(option);
+    (*(HelpRow *)print)(flag, help);
+}
+
+void help_walk_options(const WeirOption *table, HelpRow print)
+{
+    options_walk(table, print_option, &print);
 }
 
 void help_print_options(const char *title, const WeirOption *table)
 {
     if (table && table->type != WEIR_OPTION_END)
         printf("\n%s:\n", title);
-    options_walk(table, print_option, NULL);
+    help_walk_options(table, print_row);
 }
 
 void help_print_command(const Command *command)
@@ -63,8 +73,8 @@ void help_print_command(const Command *command)
     printf("%s\n\nUsage:\n%s\n", command->summary, command->usage);
     if (command->flags)
         printf("\nFlags:\n");
-    print_flags(command->flags);
-    print_flags(command->moves_data ? data_flags : NULL);
+    help_walk_flags(command->flags, print_row);
+    help_walk_flags(command->moves_data ? data_flags : NULL, print_row);
     if (command->moves_data || command->reads_data)
         help_print_options(
             "Reading (for the source before the flag, or for all when it comes first)",
@@ -80,11 +90,11 @@ void help_print_command(const Command *command)
     printf("\nExamples:\n%s\n", command->examples);
 }
 
-void help_print_overview(const Command *const *commands, const char *prefix)
+void help_print_overview(const char *prefix)
 {
     printf("weir moves and queries data in files, object stores and databases.\n\nUsage: weir "
            "COMMAND [FLAGS]\n\n");
-    for (; *commands; commands++)
+    for (const Command *const *commands = all_commands; *commands; commands++)
         if (g_str_has_prefix((*commands)->name, prefix))
             printf("  %-11s%s\n", (*commands)->name, (*commands)->summary);
     printf(
@@ -94,5 +104,5 @@ void help_print_overview(const Command *const *commands, const char *prefix)
         "  weir import sqlite:///shop.db --table orders --file orders.csv --create\n"
         "  weir run nightly.yaml\n\n"
         "`weir COMMAND --help` has a command's flags, and `weir --version` the version.\n"
-        "Exit codes: 0 done, 1 rows were skipped, 2 failed, 75 locked, 130 or 143 interrupted.\n");
+        "Exit codes: " EXIT_CODES "\n");
 }

@@ -2,52 +2,25 @@
 #include "cli/commands.h"
 #include "run/messages.h"
 #include "run/rejects.h"
-#include "table/settle.h"
-#include "table/typing.h"
+#include "table/scan.h"
 #include <stdio.h>
 #include <string.h>
 
 enum { SHOWN_ROWS = 5 };
 
-/* The types are those of the whole input, unless it is a pipe that goes on and on. */
-static Typing *settled_typing(WeirTable *table, GError **error)
+static GPtrArray *first_rows(WeirTable *table, GError **error)
 {
-    for (;;) {
-        g_autoptr(GError) failure = NULL;
-        Run *run = table->context->run;
-        Typing *typing = table_typing(table, &(TypingWish){0}, &failure);
-        if (failure && !error_is(failure, WEIR_ERROR_SCHEMA_CHANGED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return NULL;
-        }
-        if (typing && (typing_is_final(typing) || run_is_impatient(run)))
-            return typing;
-        tables_doubt_all(run);
-        if (!table_settle_if_doubted(table, false, error))
-            return NULL;
-    }
-}
-
-static bool read_first_rows(WeirTable *table, GPtrArray *rows, GError **error)
-{
-    WeirHints hints = {.limit = SHOWN_ROWS};
-    g_autoptr(WeirScan) scan = weir_scan_open(table, &hints, 0, error);
-    WeirStep step = scan ? WEIR_DONE : WEIR_FAILED;
-    for (void *split; step == WEIR_DONE && rows->len < SHOWN_ROWS;
-         weir_scan_free_split(scan, split)) {
-        if ((step = weir_scan_next_split(scan, &split, NULL, error)) != WEIR_MORE)
-            break;
-        while (step == WEIR_MORE && rows->len < SHOWN_ROWS) {
-            g_autoptr(WeirBatch) batch = NULL;
-            step = weir_scan_read(scan, split, &batch, error);
-            for (size_t row = 0; batch && row < batch->length && rows->len < SHOWN_ROWS; row++) {
-                WeirBuffer text = {0};
-                weir_json_append_row(&text, batch, row);
-                g_ptr_array_add(rows, (char *)weir_buffer_string(&text));
-            }
+    g_autoptr(GPtrArray) batches = scan_collect(table, &(WeirHints){.limit = SHOWN_ROWS}, SHOWN_ROWS, error);
+    GPtrArray *rows = batches ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (size_t i = 0; batches && i < batches->len; i++) {
+        const WeirBatch *batch = batches->pdata[i];
+        for (size_t row = 0; row < batch->length && rows->len < SHOWN_ROWS; row++) {
+            WeirBuffer text = {0};
+            weir_json_append_row(&text, batch, row);
+            g_ptr_array_add(rows, (char *)weir_buffer_string(&text));
         }
     }
-    return step != WEIR_FAILED;
+    return rows;
 }
 
 static char *pinning_flags(json_t *detected)
@@ -142,16 +115,11 @@ static bool inspect(const Spec *spec, bool as_json, GError **error)
     g_autoptr(Plan) plan = plan_new(spec, &request, error);
     g_autoptr(Run) run = plan ? plan_start_run(plan, NULL) : NULL;
     g_autoptr(Job) job = run ? plan_build_job(plan, run, NULL, NULL, error) : NULL;
-    Typing *typing = job ? settled_typing(job->sources->pdata[0], error) : NULL;
-    if (!typing)
+    WeirTable *table = job ? job->sources->pdata[0] : NULL;
+    g_autoptr(GPtrArray) rows = table ? first_rows(table, error) : NULL;
+    if (!rows)
         return false;
-    WeirTable *table = job->sources->pdata[0];
-    if (!table->sampled_pass)
-        run_forget_attempt(run);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    if (!read_first_rows(table, rows, error))
-        return false;
-    json_auto_t *found = describe(table, typing_schema(typing));
+    json_auto_t *found = describe(table, weir_table_schema(table, NULL));
     (as_json ? print_json : print_text)(found, rows);
     for (size_t i = 0; i < run->warnings->len; i++)
         say(LEVEL_WARNING, "%s", (char *)run->warnings->pdata[i]);

@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const Command *const commands[] = {
+const Command *const all_commands[] = {
     &run_command,     &import_command, &db_query_command, &db_load_command, &db_dump_command,
-    &inspect_command, &check_command,  &state_command,    &plugins_command, NULL,
+    &inspect_command, &check_command,  &state_command,    &plugins_command, &describe_command, NULL,
 };
 
 static void tune_process(void)
@@ -31,7 +31,7 @@ static void tune_process(void)
 static const Command *find_command(char ***words)
 {
     g_autofree char *two = g_strjoin(" ", (*words)[0], (*words)[1], NULL);
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = all_commands; *command; command++) {
         if (g_str_equal((*command)->name, **words) || g_str_equal((*command)->name, two)) {
             *words += strchr((*command)->name, ' ') ? 2 : 1;
             return *command;
@@ -45,13 +45,13 @@ static int fail_no_command(char **words)
     if (g_str_equal(*words, "db")) {
         if (!words[1] || !word_list_has("--help|-h", words[1]))
             return command_misused("db takes query, load or dump; see `weir db --help`");
-        help_print_overview(commands, "db");
+        help_print_overview("db");
         return 0;
     }
-    const char *names[G_N_ELEMENTS(commands)];
-    for (size_t i = 0; commands[i]; i++)
-        names[i] = commands[i]->name;
-    const char *nearest = weir_nearest_name(*words, names, G_N_ELEMENTS(commands) - 1);
+    const char *names[G_N_ELEMENTS(all_commands)];
+    for (size_t i = 0; all_commands[i]; i++)
+        names[i] = all_commands[i]->name;
+    const char *nearest = weir_nearest_name(*words, names, G_N_ELEMENTS(all_commands) - 1);
     secret_hide_in_url(*words);
     return nearest ? command_misused("unknown command '%s'; did you mean '%s'?", *words, nearest)
                    : command_misused("unknown command '%s'; see `weir --help`", *words);
@@ -85,7 +85,7 @@ static int dispatch(char **words)
     if (!*words && !helps)
         return command_misused("no command given; `weir --help` lists them");
     if (!*words) {
-        help_print_overview(commands, "");
+        help_print_overview("");
         return 0;
     }
     const Command *command = find_command(&words);

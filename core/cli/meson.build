@@ -3,6 +3,10 @@ core_sources += files(
   'builder.c',
   'check.c',
   'db.c',
+  'describe.c',
+  'describe_completion.c',
+  'describe_pages.c',
+  'describe_schema.c',
   'help.c',
   'import.c',
   'inspect.c',
@@ -10,5 +14,6 @@ core_sources += files(
   'plugins.c',
   'prompt.c',
   'run.c',
+  'scaffold.c',
   'state.c',
 )

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "cli/scaffold.h"
+#include "kit/kit.h"
 #include "plugin/options.h"
 #include "plugin/registry.h"
 #include "run/messages.h"
@@ -82,22 +84,55 @@ static int print_manifest(const char *path)
     return manifest ? json_dumpf(manifest, stdout, JSON_COMPACT) != 0 : command_fail(error);
 }
 
+static int test(const char *path, const Settings *arguments)
+{
+    g_autoptr(Settings) in = settings_new();
+    g_autoptr(Settings) out = settings_new();
+    for (size_t i = 0; i < arguments->len; i++) {
+        const Setting *setting = settings_at(arguments, i);
+        if (word_list_has("in|out", setting->key) && !settings_add_pair(*setting->key == 'i' ? in : out, setting->value))
+            return command_misused("--%s takes KEY=VALUE", setting->key);
+    }
+    GError *error = NULL;
+    int failures = kit_run(path, &(KitOptions){settings_get(arguments, "url"), settings_get(arguments, "sample"), in, out}, &error);
+    fflush(stdout);
+    return failures < 0 ? command_fail(error) : failures ? command_misused("%d of the checks failed", failures) : 0;
+}
+
+static int create(const char *kind, const char *name)
+{
+    GError *error = NULL;
+    if (!scaffold_plugin(kind, name, &error))
+        return command_fail(error);
+    say(LEVEL_INFO, "wrote %s/; its README.md says how to build and try it", name);
+    return 0;
+}
+
 static int run(const Settings *arguments)
 {
     g_autoptr(GPtrArray) words = arguments_words(arguments);
     if (words->len == 2 && g_str_equal(words->pdata[0], "manifest"))
         return print_manifest(words->pdata[1]);
-    if (words->len > 1)
-        return command_misused("plugins takes one name; see `weir plugins --help`");
+    if (words->len == 2 && g_str_equal(words->pdata[0], "test"))
+        return test(words->pdata[1], arguments);
+    if (words->len == 3 && g_str_equal(words->pdata[0], "new"))
+        return create(words->pdata[1], words->pdata[2]);
+    if (words->len > 1 || (words->len && word_list_has("new|test|manifest", words->pdata[0])))
+        return command_misused("plugins takes a name, new KIND NAME, or test MODULE.so; see `weir plugins --help`");
     return words->len ? show(words->pdata[0]) : list();
 }
 
 const Command plugins_command = {
     .name = "plugins",
-    .summary = "List the plugins, or show one's options",
+    .summary = "List the plugins, show one's options, or start and test your own",
     .usage =
         "  weir plugins [NAME]\n"
+ "  weir plugins new source|format|sink NAME\n"
+ "  weir plugins test MODULE.so\n"
         "  weir plugins manifest MODULE.so > MODULE.json      (saves loading it at each start)",
-    .examples = "  weir plugins\n  weir plugins csv",
+    .flags = (const Flag[]){{"url", "URL", "test: where a source, sink or store may be tried"},
+ {"sample", "FILE", "test: a file for a format that is only read"},
+ {"in", "KEY=VALUE", "test: an option for reading"}, {"out", "KEY=VALUE", "test: an option for writing"}, {0}},
+ .examples = "  weir plugins\n  weir plugins csv",
     .run = run,
 };

@@ -15,7 +15,7 @@ typedef struct {
 bool endpoint_writes_folder(const Endpoint *endpoint)
 {
     return endpoint->write->partition_by || endpoint->write->max_file_size ||
-           g_str_has_suffix(endpoint->url, "/");
+           (g_str_has_suffix(endpoint->url, "/") && !g_str_has_suffix(endpoint->url, "://"));
 }
 
 bool file_sink_choose_format(Endpoint *endpoint, GError **error)
@@ -52,11 +52,6 @@ static void *open_sink(const WeirSinkRequest *request, GError **error)
         return sink;
     close_sink(sink);
     return NULL;
-}
-
-static bool can_roll_back(void *self G_GNUC_UNUSED)
-{
-    return true;
 }
 
 static bool plan(void *self, const WeirSchema *schema, WeirBuffer *text, GError **error)
@@ -119,12 +114,12 @@ static bool release(void *self, GError **error)
 static void list_files(void *self, void (*found)(void *data, const char *url), void *data)
 {
     const Part *part = ((FileSink *)self)->part;
-    if (part && !output_is_stream(part->output) && !g_str_equal(part->url, "-"))
+    if (part && !output_is_stream(part->output) && !g_str_equal(part->url, "-") && part->writer->storage.class->remove)
         found(data, part->url);
 }
 
 const SinkClass file_sink_class = {
-    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = can_roll_back, .plan = plan,
+    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back, .plan = plan,
              .begin = begin, .group_bytes = group_bytes, .encode = encode, .write = write_piece,
              .prepare = prepare, .commit = commit, .close = close_sink},
     .is_held = is_held,

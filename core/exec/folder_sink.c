@@ -74,11 +74,6 @@ static void *open_sink(const WeirSinkRequest *request, GError **error)
     return NULL;
 }
 
-static bool can_roll_back(void *self G_GNUC_UNUSED)
-{
-    return true;
-}
-
 static bool begin(void *self, const WeirSchema *schema, GError **error)
 {
     FolderSink *sink = self;
@@ -287,7 +282,7 @@ static void list_files(void *self, void (*found)(void *data, const char *url), v
 }
 
 const SinkClass folder_sink_class = {
-    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = can_roll_back, .plan = plan,
+    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back, .plan = plan,
              .begin = begin, .group_bytes = group_bytes, .encode = encode, .write = write_piece,
              .prepare = prepare, .commit = commit, .close = close_sink},
     .clear_piece = clear_piece,

@@ -11,3 +11,4 @@ void row_spool_free(RowSpool *spool);
 bool row_spool_add(RowSpool *spool, const WeirBatch *batch, GError **error);
 /* A table of the rows, in any run that ends before the spool is freed. */
 WeirTable *row_spool_table(RowSpool *spool, Run *run, const char *name);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowSpool, row_spool_free)

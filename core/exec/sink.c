@@ -2,11 +2,27 @@
 
 #include "exec/file_sink.h"
 
-Sink *sink_new_internal(Run *run, const char *name, const SinkClass *class, void *data)
+static void *open_watcher(const WeirSinkRequest *request, GError **error G_GNUC_UNUSED)
+{
+    return (void *)request->config;
+}
+
+static void close_watcher(void *self G_GNUC_UNUSED)
+{
+}
+
+bool sink_always_rolls_back(void *self G_GNUC_UNUSED)
+{
+    return true;
+}
+
+Sink *sink_new_watcher(Run *run, const char *name, bool (*begin)(void *data, const WeirSchema *schema, GError **error),
+                       bool (*write)(void *data, const WeirPiece *piece, GError **error), void *data)
 {
     Sink *sink = g_new0(Sink, 1);
     sink->context = run_add_context(run, PARTY_OTHER, name, NULL);
-    sink->class = *class;
+    sink->class.base = (WeirSinkClass){sizeof(WeirSinkClass), .open = open_watcher, .can_roll_back = sink_always_rolls_back,
+                                       .begin = begin, .write = write, .close = close_watcher};
     sink->request = (WeirSinkRequest){sink->context, data};
     return sink;
 }

@@ -4,5 +4,6 @@ core_sources += files(
   'filter.c',
   'input.c',
   'output.c',
+  'records.c',
   'replay.c',
 )

@@ -25,20 +25,6 @@ static const CheckSpec *check_at(const Checks *checks, size_t index)
     return checks->plan->spec->checks->pdata[index];
 }
 
-static void *open_as_config(const WeirSinkRequest *request, GError **error G_GNUC_UNUSED)
-{
-    return (void *)request->config;
-}
-
-static bool can_roll_back(void *self G_GNUC_UNUSED)
-{
-    return true;
-}
-
-static void close_nothing(void *self G_GNUC_UNUSED)
-{
-}
-
 static bool begin_watching(void *self, const WeirSchema *schema, GError **error)
 {
     Checks *checks = self;
@@ -86,15 +72,12 @@ static bool watch(void *self, const WeirPiece *piece, GError **error)
 
 Checks *checks_attach(const Plan *plan, Job *job)
 {
-    static const SinkClass class = {{sizeof class.base, .open = open_as_config,
-                                     .can_roll_back = can_roll_back, .begin = begin_watching,
-                                     .write = watch, .close = close_nothing}};
     if (!plan->spec->checks->len)
         return NULL;
     Checks *checks = g_new(Checks, 1);
     *checks = (Checks){plan, job->run,
                        .nulls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
-    g_ptr_array_add(job->sinks, sink_new_internal(job->run, "checks", &class, checks));
+    g_ptr_array_add(job->sinks, sink_new_watcher(job->run, "checks", begin_watching, watch, checks));
     return checks;
 }
 
@@ -125,13 +108,10 @@ static bool note_findings(void *self, const WeirPiece *piece, GError **error G_G
 
 static bool find_faults(Checks *checks, const char *sql, Findings *findings, GError **error)
 {
-    static const SinkClass class = {{sizeof class.base, .open = open_as_config,
-                                     .can_roll_back = can_roll_back, .begin = begin_finding,
-                                     .write = note_findings, .close = close_nothing}};
     g_autoptr(Run) run = plan_start_run(checks->plan, NULL);
     g_autoptr(Job) job = job_new(run, sql);
     g_ptr_array_add(job->sources, row_spool_table(checks->spool, run, ROWS_TABLE));
-    g_ptr_array_add(job->sinks, sink_new_internal(run, "findings", &class, findings));
+    g_ptr_array_add(job->sinks, sink_new_watcher(run, "findings", begin_finding, note_findings, findings));
     return job_transfer(job, error);
 }
 

@@ -147,7 +147,7 @@ static bool check_incremental_sink(const EndpointSpec *spec, const Endpoint *sin
     if (g_strcmp0(settings_get(sink->settings, "transaction"), "per-batch") == 0)
         return weir_fail(
             error, "an incremental run commits its rows with its checkpoint, so not per-batch");
-    if (sink->role != ROLE_STORAGE || g_str_equal(sink->url, "-"))
+    if (sink->role != ROLE_STORAGE || g_str_equal(sink->url, "-") || sink->plugin->flags & WEIR_RUNS_PROGRAMS)
         return true;
     if (endpoint_writes_folder(sink))
         return sink->write->existing == EXISTING_APPEND ||
@@ -218,7 +218,9 @@ static bool check_endpoints(Plan *plan, const TableChoice *table, GError **error
             return false;
         bool checked = is_source ? check_source(plan, given, endpoint, error)
                                  : check_sink(plan, given, endpoint, error);
-        bool is_exclusive =
+        if (checked && endpoint->plugin->flags & WEIR_RUNS_PROGRAMS && (!spec->path || !strstr(given->url, "://")))
+            checked = weir_fail(error, "%s runs programs, so only a pipeline file may name it", endpoint->plugin->name);
+        bool is_exclusive = !(endpoint->plugin->flags & WEIR_RUNS_PROGRAMS) &&
             endpoint->role == ROLE_STORAGE && (!is_source || g_str_equal(endpoint->url, "-"));
         if (checked && is_exclusive &&
             !g_hash_table_add(places, g_strconcat(is_source ? "<" : ">", endpoint->url, NULL)))

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 static GPtrArray *plugins, *problems;
+static char *bundled_folder;
 
 static bool is_older(const char *path, const char *than)
 {
@@ -39,11 +40,10 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool add_folder(const char *folder, bool bundled)
+static void add_folder(const char *folder, bool bundled)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    if (!listing)
-        return false;
+    if (!listing) return;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(listing));)
         if (g_str_has_suffix(name, ".so"))
@@ -51,7 +51,6 @@ static bool add_folder(const char *folder, bool bundled)
     g_ptr_array_sort(paths, compare_paths);
     for (size_t i = 0; i < paths->len; i++)
         add_module(paths->pdata[i], bundled);
-    return true;
 }
 
 static void find_plugins(void)
@@ -72,8 +71,8 @@ static void find_plugins(void)
     g_autofree char *beside = g_path_get_dirname(library.dli_fname);
     g_autofree char *installed = g_build_filename(beside, "weir", NULL);
     g_autofree char *build_tree = g_canonicalize_filename("../plugins", beside);
-    if (!add_folder(installed, true))
-        add_folder(build_tree, true);
+    bundled_folder = g_strdup(g_file_test(installed, G_FILE_TEST_IS_DIR) ? installed : build_tree);
+    add_folder(bundled_folder, true);
 }
 
 const GPtrArray *registry_plugins(void)
@@ -84,6 +83,34 @@ const GPtrArray *registry_plugins(void)
         g_once_init_leave(&found, 1);
     }
     return plugins;
+}
+
+const char *registry_bundled_folder(void)
+{
+    registry_plugins();
+    return bundled_folder;
+}
+
+void registry_put_first(const char *module_path)
+{
+    GPtrArray *others = (GPtrArray *)registry_plugins();
+    plugins = g_ptr_array_new();
+    add_module(module_path, false);
+    g_ptr_array_extend_and_steal(plugins, others);
+}
+
+char *registry_package_for(const char *scheme)
+{
+    g_autofree char *path = g_build_filename(registry_bundled_folder(), "packages.ini", NULL);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, NULL);
+    g_auto(GStrv) packages = g_key_file_get_keys(file, "packages", NULL, NULL);
+    for (char **package = packages; package && *package; package++) {
+        g_autofree char *schemes = g_key_file_get_string(file, "packages", *package, NULL);
+        if (word_list_has(schemes, scheme))
+            return g_strdup(*package);
+    }
+    return NULL;
 }
 
 const GPtrArray *registry_problems(void)

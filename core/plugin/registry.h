@@ -9,6 +9,12 @@ const GPtrArray *registry_plugins(void);
 /* Of strings: why modules were left out. */
 const GPtrArray *registry_problems(void);
 
+const char *registry_bundled_folder(void);
+/* Before any thread is started: lets this module's plugins win over all others. */
+void registry_put_first(const char *module_path);
+/* The package with the plugin for a URL scheme, or NULL. */
+char *registry_package_for(const char *scheme);
+
 const Manifest *registry_by_name(Role role, const char *name);
 const Manifest *registry_by_scheme(Role role, const char *scheme);
 const Manifest *registry_by_suffix(Role role, const char *suffix);

@@ -55,8 +55,10 @@ static bool find_plugin(Endpoint *endpoint, const char *url, GError **error)
     endpoint->plugin = registry_by_scheme(endpoint->role, scheme ? scheme : "file");
     if (endpoint->plugin)
         return true;
-    weir_fail(error, "no plugin %s %s:// URLs; `weir plugins` lists those installed",
-              endpoint->party == PARTY_SINK ? "writes to" : "reads", scheme ? scheme : "file");
+    g_autofree char *package = scheme ? registry_package_for(scheme) : NULL;
+    weir_fail(error, "no plugin %s %s:// URLs; %s%s", endpoint->party == PARTY_SINK ? "writes to" : "reads",
+              scheme ? scheme : "file", package ? "it is in the package " : "`weir plugins` lists those installed",
+              package ? package : "");
     registry_explain(error);
     return false;
 }

@@ -1,6 +1,7 @@
 #include "table/scan.h"
 
 #include "table/pass.h"
+#include "table/settle.h"
 
 struct WeirScan {
     WeirTable *table;
@@ -24,7 +25,7 @@ static bool has_own_column(const WeirTable *table, const char *name)
     return weir_schema_find(((WeirBatch *)table->sample->pdata[0])->schema, name) >= 0;
 }
 
-static bool row_may_pass(const WeirPredicate *predicate, const WeirColumn *values, size_t row)
+bool predicate_passes_row(const WeirPredicate *predicate, const WeirColumn *values, size_t row)
 {
     if (weir_column_is_null(values, row))
         return predicate->or_null || predicate->comparison == WEIR_IS_NULL;
@@ -46,8 +47,8 @@ static bool *prune(WeirTable *table, const Typing *typing, const WeirHints *hint
             continue;
         g_autoptr(WeirColumn) values = typing_try_column(typing, partitions, predicate->field);
         for (size_t file = 0; values && file < partitions->length; file++) {
-            skipped += wanted[file] && !row_may_pass(predicate, values, file);
-            wanted[file] = wanted[file] && row_may_pass(predicate, values, file);
+            skipped += wanted[file] && !predicate_passes_row(predicate, values, file);
+            wanted[file] = wanted[file] && predicate_passes_row(predicate, values, file);
         }
     }
     if (skipped)
@@ -214,4 +215,41 @@ WeirStep weir_scan_read(WeirScan *scan, void *split, WeirBatch **batch, WeirErro
     if (*batch && !(*batch)->length)
         g_clear_pointer(batch, weir_batch_unref);
     return step;
+}
+
+static bool settle_types(WeirTable *table, GError **error)
+{
+    Run *run = table->context->run;
+    for (;;) {
+        g_autoptr(GError) failure = NULL;
+        Typing *typing = table_typing(table, &(TypingWish){0}, &failure);
+        if (failure && !error_is(failure, WEIR_ERROR_SCHEMA_CHANGED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (typing && (typing_is_final(typing) || run_is_impatient(run)))
+            return true;
+        tables_doubt_all(run);
+        if (!table_settle_if_doubted(table, false, error))
+            return false;
+        run_forget_attempt(run);
+    }
+}
+
+GPtrArray *scan_collect(WeirTable *table, const WeirHints *hints, size_t enough, GError **error)
+{
+    g_autoptr(WeirScan) scan = settle_types(table, error) ? weir_scan_open(table, hints, 0, error) : NULL;
+    g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)weir_batch_unref);
+    WeirStep step = scan ? WEIR_DONE : WEIR_FAILED;
+    size_t rows = 0;
+    for (void *split; step == WEIR_DONE && rows < enough; weir_scan_free_split(scan, split)) {
+        if ((step = weir_scan_next_split(scan, &split, NULL, error)) != WEIR_MORE)
+            break;
+        for (WeirBatch *batch; step == WEIR_MORE && rows < enough; rows += batch ? batch->length : 0) {
+            step = weir_scan_read(scan, split, &batch, error);
+            if (batch)
+                g_ptr_array_add(batches, batch);
+        }
+    }
+    return step == WEIR_FAILED ? NULL : g_steal_pointer(&batches);
 }

@@ -198,6 +198,10 @@ WeirTable *weir_table_open(WeirContext *context, const char *url, const char *co
     if (table)
         return table;
     Endpoint *endpoint = endpoint_new(PARTY_SOURCE, url, settings, run->folder, error);
+    if (endpoint && endpoint->plugin->flags & WEIR_RUNS_PROGRAMS) {
+        weir_fail(error, "%s runs programs, so a query may not name it", endpoint->plugin->name);
+        g_clear_pointer(&endpoint, endpoint_free);
+    }
     g_autofree char *name = endpoint_table_name(url, settings);
     if (endpoint && (table = table_new(run, name, endpoint, error)))
         table->key = key;

@@ -8,6 +8,7 @@
 #include <weir/cpu.h>
 #include <weir/engine.h>
 #include <weir/json.h>
+#include <weir/records.h>
 #include <weir/sink.h>
 #include <weir/source.h>
 #include <weir/storage.h>
@@ -28,6 +29,8 @@ enum {
     WEIR_FORMAT_LOCAL_FILE = 1 << 4,
     /* A column that `schema` gives a type may still come as cells, where values do not fit it. */
     WEIR_LOOSE_TYPES = 1 << 5,
+    /* Its options name a program, so only a pipeline file may use it: no flag, profile or query. */
+    WEIR_RUNS_PROGRAMS = 1 << 6,
 };
 
 /* Lists are written "a|b|c". Set the classes that the plugin has. */

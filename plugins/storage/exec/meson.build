@@ -1,0 +1,1 @@
+modules += {'name': 'exec', 'sources': files('exec.c')}
