@@ -6,7 +6,10 @@
 #endif
 
 #define CHUNK_HEADER 3
-#define LOCAL_FETCH ((size_t)64 << 10)
+/* The streams of a stripe share this much of read-ahead; each request to a remote store is dear. */
+#define SHARED_READ_AHEAD ((size_t)8 << 20)
+#define MOST_LOCAL_FETCH ((size_t)64 << 10)
+#define LEAST_FETCH ((size_t)4 << 10)
 #define SMALL_CHUNK 4096
 #define MOST_FOOTER ((size_t)256 << 20)
 
@@ -39,7 +42,10 @@ bool orc_choose_codec(OrcFile *file, uint64_t number, WeirError **error)
 
 OrcStream stream_open(const OrcFile *file, uint64_t offset, uint64_t size)
 {
-    return (OrcStream){file, offset, size, LOCAL_FETCH, .bytes = cursor_over(NULL, 0)};
+    size_t share = MAX(SHARED_READ_AHEAD / (file->types->len + 1), LEAST_FETCH);
+    if (weir_input_info(file->input)->cheap)
+        share = file->codec ? LEAST_FETCH : MIN(share, MOST_LOCAL_FETCH);
+    return (OrcStream){file, offset, size, share, .bytes = cursor_over(NULL, 0)};
 }
 
 static bool fetch(OrcStream *stream, WeirBuffer *into, size_t size, WeirError **error)
@@ -98,6 +104,19 @@ static bool expand_chunk(OrcStream *stream, WeirError **error)
     return block_decompress_up_to(file->codec, chunk, file->block_size, &stream->expanded, error);
 }
 
+/* A wide table has too many streams for each to keep the room that its last chunk took. */
+static void trim_stored(OrcStream *stream)
+{
+    size_t held = stream->stored.size - stream->stored_used;
+    if (held > CHUNK_HEADER)
+        return;
+    WeirBuffer rest = {0};
+    weir_buffer_append(&rest, stream->stored.data + stream->stored_used, held);
+    weir_buffer_clear(&stream->stored);
+    stream->stored = rest;
+    stream->stored_used = 0;
+}
+
 bool stream_fill(OrcStream *stream, size_t size, WeirError **error)
 {
     while (cursor_left(&stream->bytes) < size &&
@@ -108,6 +127,8 @@ bool stream_fill(OrcStream *stream, size_t size, WeirError **error)
         stream->bytes = cursor_over(stream->expanded.data, stream->expanded.size);
         if (!more)
             return false;
+        if (stream->file->codec)
+            trim_stored(stream);
     }
     return true;
 }

@@ -2,9 +2,6 @@
 #include "stripe.h"
 #include "proto.h"
 
-/* Each request to a remote store is dear, so streams share this much of read-ahead. */
-#define REMOTE_READ_AHEAD ((size_t)16 << 20)
-
 enum { STRIPE_STREAM = 1, STRIPE_ENCODING, STRIPE_ZONE };
 enum { STREAM_KIND = 1, STREAM_COLUMN, STREAM_SIZE, STREAM_TAGS };
 enum { ENCODING_KIND = 1, ENCODING_DICTIONARY_SIZE, ENCODING_TAGS };
@@ -27,10 +24,8 @@ static void parse_stream(StripeReader *stripe, Proto proto, uint64_t *offset, ui
     if (!*proto.damaged && numbers[STREAM_KIND] < STREAM_KINDS &&
         numbers[STREAM_COLUMN] < file->types->len) {
         OrcColumn *column = &stripe->columns[numbers[STREAM_COLUMN]];
-        OrcStream *stream = &column->streams[numbers[STREAM_KIND]].stream;
-        *stream = stream_open(file, *offset, numbers[STREAM_SIZE]);
-        if (!weir_input_info(file->input)->cheap)
-            stream->fetch_size = MAX(stream->fetch_size, REMOTE_READ_AHEAD / file->types->len);
+        column->streams[numbers[STREAM_KIND]].stream =
+            stream_open(file, *offset, numbers[STREAM_SIZE]);
         column->has_nulls |= numbers[STREAM_KIND] == STREAM_PRESENT && numbers[STREAM_SIZE];
     }
     *offset += numbers[STREAM_SIZE];
