@@ -150,12 +150,25 @@ SPECIAL(bind_concat)
     return concatenation(session, arguments);
 }
 
-SPECIAL(bind_like)
+static bool is_at_least(const Expr *expr, int64_t least)
 {
-    if (arguments->len > 2)
-        return plain(session, scalar, name, arguments);
-    return EXPR_OF_LIST(
-        session, (.type = &type_bool, .sql = "like($*)", .function = &function_like), arguments);
+    return expr->value.kind == VALUE_INTEGER && expr->value.integer >= least &&
+           expr->value.integer <= INT32_MAX;
+}
+
+/* A function of SQLite's, which weir too can compute for the usual arguments. */
+SPECIAL(bind_twin)
+{
+    Scalar in_sqlite = *scalar;
+    in_sqlite.function = NULL;
+    Expr *call = plain(session, &in_sqlite, name, arguments), **given = call->arguments;
+    bool usual = given[0]->type->type == WEIR_TEXT;
+    if (scalar->function == &function_substr)
+        usual &= is_at_least(given[1], 1) && (call->count < 3 || is_at_least(given[2], 0));
+    else
+        usual &= call->count < 3;
+    call->function = usual ? scalar->function : NULL;
+    return call;
 }
 
 SPECIAL(bind_typeof)
@@ -212,7 +225,12 @@ SPECIAL(bind_now)
     return keyword_value(session, g_str_equal(name, "now") ? "current_timestamp" : name);
 }
 
-/* SQLite's date functions, where no argument means now. */
+static bool is_moment(const Type *type)
+{
+    return type_is_temporal(type) && type->type != WEIR_TIME;
+}
+
+/* SQLite's date functions, which work in UTC, and where no argument means now. */
 SPECIAL(bind_sqlite_date)
 {
     bool is_format = g_str_equal(name, "strftime");
@@ -220,9 +238,14 @@ SPECIAL(bind_sqlite_date)
         g_ptr_array_add(arguments, text_constant(session, "now"));
     Expr *first = arguments->pdata[0];
     bool is_date = g_str_equal(name, "date");
-    if (is_date && arguments->len == 1 && type_is_temporal(first->type) &&
-        first->type->type != WEIR_TIME)
+    if (is_date && arguments->len == 1 && is_moment(first->type) &&
+        (first->type->type != WEIR_TIMESTAMPTZ || !session->timezone))
         return cast_to(session, first, &type_date, CAST_ROUNDED);
+    Expr *last = arguments->pdata[arguments->len - 1];
+    if (is_format && arguments->len == 2 && is_moment(last->type) &&
+        first->type->type == WEIR_TEXT && first->value.kind == VALUE_TEXT &&
+        is_simple_format(first->value.text.data))
+        return EXPR(session, (.type = &type_text, .function = &function_strftime), last, first);
     cast_arguments(session, arguments, is_format ? "tm" : "m");
     Expr *call = plain(session, scalar, name, arguments);
     return is_date ? cast_to(session, call, &type_date, CAST_ROUNDED) : call;
@@ -278,12 +301,14 @@ static const Scalar scalars[] = {
     {"pi", 0, 0, "-", .bind = bind_pi},
     {"random", 0, 0, "-", &type_integer},
 
-    {"length", 1, 1, "b", &type_integer},
+    {"length", 1, 1, "b", &type_integer, &function_length, .bind = bind_twin},
     {"unicode", 1, 1, "t", &type_integer},
     {"instr", 2, 2, "b", &type_integer},
-    {"lower upper soundex", 1, 1, "t", &type_text},
+    {"lower", 1, 1, "t", &type_text, &function_change_case, false, bind_twin},
+    {"upper", 1, 1, "t", &type_text, &function_change_case, true, bind_twin},
+    {"soundex", 1, 1, "t", &type_text},
     {"trim ltrim rtrim", 1, 2, "t", &type_text},
-    {"substr substring", 2, 3, "bi"},
+    {"substr substring", 2, 3, "bi", NULL, &function_substr, .bind = bind_twin},
     {"replace", 3, 3, "t", &type_text},
     {"concat", 1, ANY_COUNT, "t", .bind = bind_concat},
     {"printf format", 1, ANY_COUNT, "ta", &type_text},
@@ -292,7 +317,7 @@ static const Scalar scalars[] = {
     {"quote", 1, 1, "a", &type_text},
     {"randomblob zeroblob", 1, 1, "i", &type_binary},
     {"sqlite_version", 0, 0, "-", &type_text},
-    {"like", 2, 3, "t", &type_bool, .bind = bind_like},
+    {"like", 2, 3, "t", &type_bool, &function_like, .bind = bind_twin},
     {"glob", 2, 2, "t", &type_bool},
     {"split_part", 3, 3, "tti", &type_text, &function_split_part},
     {"regexp", 2, 2, "t", &type_bool, &function_regexp},

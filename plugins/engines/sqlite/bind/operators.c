@@ -174,10 +174,10 @@ Expr *arithmetic(Session *session, Expr *left, char operation, Expr *right)
 Expr *concatenation(Session *session, GPtrArray *parts)
 {
     cast_arguments(session, parts, "t");
-    return EXPR_OF_LIST(
-        session,
-        (.type = &type_text, .sql = repeated_sql(session, "($", " || $", parts->len - 1, ")")),
-        parts);
+    return EXPR_OF_LIST(session,
+                        (.type = &type_text, .function = &function_concatenate,
+                         .sql = repeated_sql(session, "($", " || $", parts->len - 1, ")")),
+                        parts);
 }
 
 /* As in SQLite, INT and REAL have 64 bits. */

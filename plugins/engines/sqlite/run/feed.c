@@ -37,8 +37,8 @@ static int connect_table(sqlite3 *database, void *model, G_GNUC_UNUSED int count
     if (status == SQLITE_OK)
         *result = g_memdup2(model, sizeof(Table));
     else if (((Table *)model)->feed->types->len > (guint)most)
-        *message = sqlite3_mprintf("SQLite runs this query, and allows only %d columns of a table",
-                                   most);
+        *message =
+            sqlite3_mprintf("SQLite runs this query, and allows only %d columns of a table", most);
     return status;
 }
 

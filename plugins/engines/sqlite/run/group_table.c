@@ -5,8 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Rows go through each step in strides, so that their cache misses overlap. */
-enum { STRIDE = 128, FIRST_SLOTS = 1024 };
+/* A row's slot and then its group are fetched while the rows before it are dealt with. */
+enum { STRIDE = 256, LOOK_AHEAD = 12, FIRST_SLOTS = 1024 };
 
 static size_t group_size(const GroupTable *table, size_t key_size)
 {
@@ -75,6 +75,17 @@ static inline uint32_t find_group(GroupTable *table, uint32_t hash, WeirText key
     }
 }
 
+/* GCC drops calls to a function that only prefetches, unless it is inlined first. */
+__attribute__((always_inline)) static inline void prefetch_group(const GroupTable *table,
+                                                                 uint32_t hash, size_t key_size)
+{
+    size_t mask = table->slot_count - 1, at = hash & mask;
+    at = (at + (table->slots[at].hash != hash)) & mask;
+    Group *group = group_at(table, MAX(table->slots[at].group, 1));
+    __builtin_prefetch(group);
+    __builtin_prefetch(group_key(table, group) + key_size);
+}
+
 static void find_stride(GroupTable *table, WeirColumn *const *columns, size_t count, size_t first,
                         size_t length, uint32_t *found)
 {
@@ -89,19 +100,18 @@ static void find_stride(GroupTable *table, WeirColumn *const *columns, size_t co
         memset(buffer_room(keys, 8), 0, 8);
         keys->size = (keys->size + 7) / 8 * 8;
     }
-    for (size_t i = 0; i < length; i++) {
-        hashes[i] = (uint32_t)XXH3_64bits(keys->data + starts[i], sizes[i]);
-        __builtin_prefetch(&table->slots[hashes[i] & mask]);
+    for (size_t i = 0; i < length + 2 * LOOK_AHEAD; i++) {
+        size_t fetched = i - LOOK_AHEAD, sought = fetched - LOOK_AHEAD; /* these wrap at first */
+        if (i < length) {
+            hashes[i] = (uint32_t)XXH3_64bits(keys->data + starts[i], sizes[i]);
+            __builtin_prefetch(&table->slots[hashes[i] & mask]);
+        }
+        if (fetched < length && table->slot_count > 4 * FIRST_SLOTS)
+            prefetch_group(table, hashes[fetched], sizes[fetched]);
+        if (sought < length)
+            found[first + sought] = find_group(
+                table, hashes[sought], (WeirText){keys->data + starts[sought], sizes[sought]});
     }
-    for (size_t i = 0; i < length && table->slot_count > 4 * FIRST_SLOTS; i++) {
-        uint32_t number = table->slots[hashes[i] & mask].group;
-        Group *group = group_at(table, MAX(number, 1));
-        __builtin_prefetch(group);
-        __builtin_prefetch(group_key(table, group) + sizes[i]);
-    }
-    for (size_t i = 0; i < length; i++)
-        found[first + i] =
-            find_group(table, hashes[i], (WeirText){keys->data + starts[i], sizes[i]});
 }
 
 void group_table_find(GroupTable *table, WeirColumn *const *keys, size_t key_count, size_t length,

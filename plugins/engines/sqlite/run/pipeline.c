@@ -39,8 +39,8 @@ typedef struct {
 } PipelineSplit;
 
 typedef struct {
-    uint32_t left[BATCH_ROWS * 2];
-    uint32_t right[BATCH_ROWS * 2];
+    uint32_t left[BATCH_ROWS * 2 + 1];
+    uint32_t right[BATCH_ROWS * 2 + 1];
     size_t count;
 } Pairs;
 
@@ -50,19 +50,36 @@ static void add_pair(Pairs *pairs, uint32_t left, uint32_t right)
     pairs->right[pairs->count++] = right;
 }
 
+static void find_only_candidates(Probe *probe, size_t end, Pairs *pairs)
+{
+    uint32_t first = probe->row, *found = pairs->right;
+    size_t count = 0;
+    store_find_each(probe->item->store, (const uint64_t *)probe->keys->values + first, end - first,
+                    found);
+    for (uint32_t row = first; row < end; row++) {
+        pairs->left[count] = row;
+        pairs->right[count] = found[row - first];
+        count += found[row - first] != 0;
+    }
+    pairs->count = count;
+    probe->row = (uint32_t)end;
+}
+
 /* Stops at BATCH_ROWS pairs, or after that many rows. */
 static bool find_candidates(Probe *probe, Pairs *pairs, GError **error)
 {
-    size_t end = MIN(probe->frame->length, (size_t)probe->row + BATCH_ROWS - 1);
+    size_t end = MIN(probe->frame->length, (size_t)probe->row + BATCH_ROWS);
     const uint64_t *keys = probe->keys ? probe->keys->values : NULL;
+    if (keys && probe->item->store->unique) {
+        find_only_candidates(probe, end, pairs);
+        return true;
+    }
     store_cursor_renew(&probe->cursor, 0);
     while (probe->row < end && pairs->count < BATCH_ROWS) {
         uint64_t key = keys ? keys[probe->row] : 0;
         uint32_t match = 0;
         if (!probe->sought)
             store_seek(&probe->cursor, key);
-        if (keys && probe->row + STORE_LOOK_AHEAD < end)
-            store_prefetch(&probe->cursor, keys + probe->row);
         if ((key || !keys) && !store_next(&probe->cursor, &match, error))
             return false;
         if (match)

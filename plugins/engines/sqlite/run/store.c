@@ -7,8 +7,8 @@ static void store_clear(void *data)
 {
     Store *store = data;
     weir_batch_unref(store->batch);
-    g_free(store->buckets);
-    g_free(store->links);
+    g_free(store->slots);
+    g_free(store->next);
     record_file_clear(&store->file);
     g_array_unref(store->pages);
 }
@@ -49,6 +49,16 @@ void store_rewind(StoreCursor *cursor)
     cursor->any_key = true;
     cursor->next = cursor->batch->length > 1;
     record_reader_seek(&cursor->reader, 0, cursor->store->file.size);
+}
+
+void store_find_each(const Store *store, const uint64_t *keys, size_t count, uint32_t *rows)
+{
+    enum { LOOK_AHEAD = 16 };
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(
+            &store->slots[keys[MIN(i + LOOK_AHEAD, count - 1)] >> (64 - store->slot_bits)]);
+        rows[i] = keys[i] ? store_slot(store, keys[i])->row : 0;
+    }
 }
 
 void store_seek_in_file(StoreCursor *cursor)

@@ -5,10 +5,12 @@
 #include "run/records.h"
 #include "run/relation.h"
 
+/* A key's high bits choose its slot, and its low bits tell it from others there. Keys that are
+ * taken for one another do no harm, since matches are checked. */
 typedef struct {
-    uint64_t key;
-    uint32_t next; /* the next row in the bucket, or 0 */
-} StoreLink;
+    uint32_t tag;
+    uint32_t row; /* the first with the key; 0 in a free slot */
+} StoreSlot;
 
 typedef struct {
     uint64_t key; /* of the first record */
@@ -21,9 +23,10 @@ struct Store {
     bool filled;
 
     WeirBatch *batch; /* row 0 is all NULLs; NULL if the rows are in the file */
-    uint32_t *buckets;
-    size_t mask;
-    StoreLink *links;
+    StoreSlot *slots;
+    int slot_bits;
+    uint32_t *next; /* for each row, the next with its key, or 0 */
+    bool unique;    /* no key has two rows */
 
     RecordFile file;
     GArray *pages;
@@ -57,9 +60,12 @@ WeirBatch *store_new_batch(const Store *store, size_t capacity);
 void store_seek_in_file(StoreCursor *cursor);
 bool store_next_in_file(StoreCursor *cursor, uint32_t *row, GError **error);
 
-static inline size_t store_bucket(const Store *store, uint64_t key)
+static inline StoreSlot *store_slot(const Store *store, uint64_t key)
 {
-    return key >> 1 & store->mask;
+    size_t at = key >> (64 - store->slot_bits);
+    while (store->slots[at].tag != (uint32_t)key && store->slots[at].row)
+        at = (at + 1) & (((size_t)1 << store->slot_bits) - 1);
+    return &store->slots[at];
 }
 
 static inline void store_seek(StoreCursor *cursor, uint64_t key)
@@ -68,7 +74,7 @@ static inline void store_seek(StoreCursor *cursor, uint64_t key)
     cursor->key = key;
     cursor->any_key = false;
     if (store->batch)
-        cursor->next = store->buckets[store_bucket(store, key)];
+        cursor->next = store_slot(store, key)->row;
     else
         store_seek_in_file(cursor);
 }
@@ -80,26 +86,13 @@ static inline bool store_next(StoreCursor *cursor, uint32_t *row, GError **error
     if (!store->batch)
         return store_next_in_file(cursor, row, error);
     uint32_t at = cursor->next;
-    if (cursor->any_key) {
+    if (cursor->any_key)
         cursor->next = at && at + 1 < store->batch->length ? at + 1 : 0;
-    } else {
-        while (at && store->links[at].key != cursor->key)
-            at = store->links[at].next;
-        cursor->next = store->links[at].next;
-    }
+    else
+        cursor->next = store->next[at];
     cursor->row_id = *row = at;
     return true;
 }
 
-enum { STORE_LOOK_AHEAD = 16 };
-
-/* Says that these keys, STORE_LOOK_AHEAD more of them at least, will be sought in turn. */
-static inline void store_prefetch(const StoreCursor *cursor, const uint64_t *keys)
-{
-    const Store *store = cursor->store;
-    if (!store->batch)
-        return;
-    __builtin_prefetch(&store->buckets[store_bucket(store, keys[STORE_LOOK_AHEAD])]);
-    __builtin_prefetch(
-        &store->links[store->buckets[store_bucket(store, keys[STORE_LOOK_AHEAD / 2])]]);
-}
+/* For a store in memory: the first row with each key, or 0. The key 0 finds none. */
+void store_find_each(const Store *store, const uint64_t *keys, size_t count, uint32_t *rows);

@@ -49,7 +49,7 @@ static void clear_piece(void *piece)
 
 static size_t index_bytes(size_t rows)
 {
-    return rows * (sizeof(StoreLink) + 4 * sizeof(uint32_t));
+    return rows * (3 * sizeof(StoreSlot) + sizeof(uint32_t));
 }
 
 static bool add_batch(void *data, size_t lane, const WeirBatch *batch, int64_t sequence,
@@ -93,6 +93,21 @@ WeirBatch *store_new_batch(const Store *store, size_t capacity)
     return batch;
 }
 
+static void index_rows(Store *store, size_t rows)
+{
+    store->slot_bits = store->keyed ? (int)g_bit_storage(rows + rows / 2) : 1;
+    store->slots = g_new0(StoreSlot, (size_t)1 << store->slot_bits);
+    store->next = g_new0(uint32_t, rows + 1);
+    store->unique = true;
+    for (uint32_t row = (uint32_t)rows; row > 0; row--) {
+        uint64_t key = key_of(store, store->batch, row);
+        StoreSlot *slot = store_slot(store, key);
+        store->next[row] = slot->row;
+        store->unique &= !slot->row || !key;
+        *slot = (StoreSlot){(uint32_t)key, row};
+    }
+}
+
 static void keep_in_memory(Store *store, GArray *pieces)
 {
     size_t rows = 0;
@@ -108,15 +123,7 @@ static void keep_in_memory(Store *store, GArray *pieces)
                                     piece->batch->length);
         clear_piece(piece);
     }
-    store->mask = store->keyed ? ((size_t)2 << g_bit_storage(rows)) - 1 : 0;
-    store->buckets = g_new0(uint32_t, store->mask + 1);
-    store->links = g_new0(StoreLink, rows + 1);
-    for (uint32_t row = (uint32_t)rows; row > 0; row--) {
-        uint64_t key = key_of(store, batch, row);
-        uint32_t *bucket = &store->buckets[store_bucket(store, key)];
-        store->links[row] = (StoreLink){key, *bucket};
-        *bucket = row;
-    }
+    index_rows(store, rows);
 }
 
 static bool keep_in_file(Store *store, Sorter *sorter, GError **error)

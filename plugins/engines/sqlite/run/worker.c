@@ -75,9 +75,8 @@ bool statement_open(const Statement *statement, GError **error)
 }
 
 /* The planner writes only SELECTs of known functions. This holds should it ever be misled. */
-static int authorize(G_GNUC_UNUSED void *data, int action, const char *first,
-                     const char *second, G_GNUC_UNUSED const char *database,
-                     G_GNUC_UNUSED const char *view)
+static int authorize(G_GNUC_UNUSED void *data, int action, const char *first, const char *second,
+                     G_GNUC_UNUSED const char *database, G_GNUC_UNUSED const char *view)
 {
     bool reads = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE ||
                  (action == SQLITE_FUNCTION && !g_str_equal(second, "load_extension"));

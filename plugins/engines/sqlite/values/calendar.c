@@ -47,7 +47,7 @@ static Moment moment_of(const Call *call, const Value *value)
     Moment moment = {.per_day = units_per_day(call->expr->arguments[0]->type)};
     moment.days = (int32_t)divide_down(value->integer, moment.per_day);
     moment.since_monday = (moment.days % 7 + 10) % 7;
-    if (call->expr->option >= HOUR && moment.per_day > 1)
+    if (moment.per_day > 1)
         moment.second = (value->integer % moment.per_day + moment.per_day) % moment.per_day /
                         (moment.per_day / 86400);
     weir_civil_from_days(moment.days, &moment.year, &moment.month, &moment.day);
@@ -110,5 +110,40 @@ static bool date_trunc(Call *call, const Value *arguments, Value *result)
                                                        " is before the earliest timestamp");
 }
 
+static const char simple_fields[] = {
+    [YEAR] = 'Y', [MONTH] = 'm', [DAY] = 'd', [HOUR] = 'H', [MINUTE] = 'M', [SECOND] = 'S'};
+
+bool is_simple_format(const char *format)
+{
+    for (; (format = strchr(format, '%')); format += 2) {
+        if (!format[1] || !memchr(simple_fields, format[1], sizeof simple_fields))
+            return false;
+    }
+    return true;
+}
+
+static bool format_moment(Call *call, const Value *arguments, Value *result)
+{
+    Moment moment = moment_of(call, arguments);
+    WeirText format = arguments[1].text;
+    char *start = weir_buffer_reserve(&call->scratch, 2 * format.size), *at = start;
+    for (size_t i = 0; i < format.size; i++) {
+        if (format.data[i] != '%') {
+            *at++ = format.data[i];
+            continue;
+        }
+        DatePart part = YEAR;
+        for (i++; simple_fields[part] != format.data[i];)
+            part++;
+        int number = (int)part_of(&moment, part);
+        for (int unit = part == YEAR ? 1000 : 10; unit; unit /= 10)
+            *at++ = (char)('0' + number / unit % 10);
+    }
+    if (moment.year >= 0 && moment.year <= 9999)
+        *result = text_value(start, (size_t)(at - start));
+    return true;
+}
+
+const Function function_strftime = {format_moment, FUNCTION_SAFE};
 const Function function_date_part = {date_part, FUNCTION_SAFE};
 const Function function_date_trunc = {date_trunc};

@@ -95,7 +95,19 @@ static bool hash(Call *call, const Value *arguments, Value *result)
     return true;
 }
 
+static WeirColumn *hash_rows(const Expr *expr, const Operand *operands, size_t length)
+{
+    const WeirColumn *key = operands[0].column;
+    if (expr->count > 1 || expr->option || !key || key->type != WEIR_INT64)
+        return NULL;
+    WeirColumn *column = column_for_result(WEIR_INT64, operands, 1, length);
+    for (size_t i = 0; i < length; i++)
+        ((uint64_t *)column->values)[i] = integer_hash(((const int64_t *)key->values)[i], 0) | 1;
+    column_clear_nulls(column);
+    return column;
+}
+
 const Function function_cast = {cast, 0, cast_rows};
 const Function function_number = {number};
 const Function function_canonical = {canonical, FUNCTION_SAFE};
-const Function function_hash = {hash, FUNCTION_SAFE | FUNCTION_SEES_NULL};
+const Function function_hash = {hash, FUNCTION_SAFE | FUNCTION_SEES_NULL, hash_rows};

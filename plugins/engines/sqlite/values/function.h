@@ -69,12 +69,18 @@ int math_function_named(const char *name, size_t count);
 
 extern const Function function_like, function_split_part, function_regexp, function_regexp_extract,
     function_regexp_replace, function_hmac;
+/* Twins of SQLite's, for speed. The option of the first asks for upper case. The last needs a start
+ * from 1 and a length from 0. */
+extern const Function function_change_case, function_length, function_concatenate, function_substr;
 /* The option is a GChecksumType. */
 extern const Function function_checksum;
 
 /* The option comes from date_part_named(), which gives -1 for no such part. */
 extern const Function function_date_part, function_date_trunc;
 int date_part_named(const char *name, bool for_truncating);
+/* strftime() of a date or timestamp, for the formats that is_simple_format() accepts. */
+extern const Function function_strftime;
+bool is_simple_format(const char *format);
 
 /* Over the rows of a query that is not correlated, which are in the expression's store. */
 extern const Function function_first_row, function_any_row, function_among_rows;

@@ -16,6 +16,57 @@ static bool like(Call *call, const Value *arguments, Value *result)
     return true;
 }
 
+static bool change_case(Call *call, const Value *arguments, Value *result)
+{
+    WeirText text = arguments[0].text;
+    char *out = weir_buffer_reserve(&call->scratch, text.size);
+    char first = call->expr->option ? 'a' : 'A';
+    for (size_t i = 0; i < text.size; i++)
+        out[i] = (char)(text.data[i] ^ ((uint8_t)(text.data[i] - first) < 26 ? 'a' - 'A' : 0));
+    *result = text_value(out, text.size);
+    return true;
+}
+
+static bool starts_character(char byte)
+{
+    return (byte & 0xC0) != 0x80;
+}
+
+static bool length(G_GNUC_UNUSED Call *call, const Value *arguments, Value *result)
+{
+    WeirText text = arguments[0].text;
+    int64_t count = 0;
+    for (size_t i = 0; i < text.size && text.data[i]; i++)
+        count += starts_character(text.data[i]);
+    *result = integer_value(count);
+    return true;
+}
+
+static const char *skip_characters(const char *at, const char *end, int64_t count)
+{
+    for (; at < end && *at && (!starts_character(*at) || count-- > 0); at++)
+        continue;
+    return at;
+}
+
+static bool substr(Call *call, const Value *arguments, Value *result)
+{
+    const char *end = arguments[0].text.data + arguments[0].text.size;
+    const char *start = skip_characters(arguments[0].text.data, end, arguments[1].integer - 1);
+    end = skip_characters(start, end, call->expr->count > 2 ? arguments[2].integer : INT64_MAX);
+    *result = text_value(start, (size_t)(end - start));
+    return true;
+}
+
+static bool concatenate(Call *call, const Value *arguments, Value *result)
+{
+    call->scratch.size = 0;
+    for (size_t i = 0; i < call->expr->count; i++)
+        weir_buffer_append(&call->scratch, arguments[i].text.data, arguments[i].text.size);
+    *result = text_value(call->scratch.data, call->scratch.size);
+    return true;
+}
+
 /* Takes the next field from `rest`, whose data is NULL after the last. */
 static WeirText next_field(WeirText *rest, WeirText separator)
 {
@@ -75,6 +126,10 @@ static bool hmac(Call *call, const Value *arguments, Value *result)
 }
 
 const Function function_like = {like, FUNCTION_SAFE};
+const Function function_change_case = {change_case, FUNCTION_SAFE};
+const Function function_length = {length, FUNCTION_SAFE};
+const Function function_substr = {substr, FUNCTION_SAFE};
+const Function function_concatenate = {concatenate, FUNCTION_SAFE};
 const Function function_split_part = {split_part};
 const Function function_checksum = {checksum, FUNCTION_SAFE};
 const Function function_hmac = {hmac, FUNCTION_SAFE};

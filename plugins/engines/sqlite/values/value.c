@@ -251,8 +251,8 @@ uint64_t value_hash(const Value *value, uint64_t seed)
     if (value->kind == VALUE_WIDE)
         return XXH3_64bits_withSeed(&value->wide, sizeof value->wide, seed);
     Value number = value_canonical(value);
-    uint64_t bits = number.kind == VALUE_INTEGER ? (uint64_t)number.integer
-                    : number.kind == VALUE_REAL  ? real_to_ordered(number.real)
-                                                 : 0;
+    if (number.kind == VALUE_INTEGER)
+        return integer_hash(number.integer, seed);
+    uint64_t bits = number.kind == VALUE_REAL ? real_to_ordered(number.real) : 0;
     return XXH3_64bits_withSeed(&bits, sizeof bits, seed);
 }

@@ -134,5 +134,11 @@ const Type *value_type(const Type *type, const Value *value);
 int value_compare(const Value *a, const Value *b);
 /* Turns a real that is a whole number into the integer, so that equal values are the same. */
 Value value_canonical(const Value *value);
+/* Fibonacci hashing: consecutive numbers, as keys often are, get evenly spaced high bits. */
+static inline uint64_t integer_hash(int64_t integer, uint64_t seed)
+{
+    return ((uint64_t)integer + (seed ^ seed >> 29)) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 /* Values that compare equal have equal hashes. */
 uint64_t value_hash(const Value *value, uint64_t seed);
