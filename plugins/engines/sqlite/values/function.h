@@ -69,9 +69,10 @@ int math_function_named(const char *name, size_t count);
 
 extern const Function function_like, function_split_part, function_regexp, function_regexp_extract,
     function_regexp_replace, function_hmac;
-/* Twins of SQLite's, for speed. The option of the first asks for upper case. The last needs a start
- * from 1 and a length from 0. */
-extern const Function function_change_case, function_length, function_concatenate, function_substr;
+/* The option asks for upper case. Unlike SQLite's, it knows more than ASCII. */
+extern const Function function_change_case;
+/* Twins of SQLite's, for speed. The last needs a start from 1 and a length from 0. */
+extern const Function function_length, function_concatenate, function_substr;
 /* The option is a GChecksumType. */
 extern const Function function_checksum;
 

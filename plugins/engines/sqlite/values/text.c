@@ -19,11 +19,22 @@ static bool like(Call *call, const Value *arguments, Value *result)
 static bool change_case(Call *call, const Value *arguments, Value *result)
 {
     WeirText text = arguments[0].text;
-    char *out = weir_buffer_reserve(&call->scratch, text.size);
-    char first = call->expr->option ? 'a' : 'A';
-    for (size_t i = 0; i < text.size; i++)
-        out[i] = (char)(text.data[i] ^ ((uint8_t)(text.data[i] - first) < 26 ? 'a' - 'A' : 0));
-    *result = text_value(out, text.size);
+    char *out = weir_buffer_reserve(&call->scratch, 2 * text.size), *at = out;
+    bool upper = call->expr->option;
+    for (const char *next = text.data; next < text.data + text.size; next++) {
+        if ((uint8_t)*next < 0x80) {
+            *at++ = (char)(*next ^ ((uint8_t)(*next - (upper ? 'a' : 'A')) < 26 ? 'a' - 'A' : 0));
+            continue;
+        }
+        gunichar letter = g_utf8_get_char_validated(next, text.data + text.size - next);
+        if (!g_unichar_validate(letter)) {
+            *at++ = *next;
+            continue;
+        }
+        at += g_unichar_to_utf8(upper ? g_unichar_toupper(letter) : g_unichar_tolower(letter), at);
+        next = g_utf8_next_char(next) - 1;
+    }
+    *result = text_value(out, (size_t)(at - out));
     return true;
 }
 
