@@ -123,7 +123,9 @@ static bool sample_has_few(Dictionary *dictionary, const Values *values, size_t 
         look_up(&table, values, values->width, index);
     }
     *found = table.count;
-    return table.count <= (double)most * -expm1(-(double)draws / (double)most);
+    /* Drawing one row twice makes the values seem fewer than they are. */
+    double seeming = 1 / (1 / (double)most + 1 / (double)values->count);
+    return table.count <= seeming * -expm1(-(double)draws / seeming);
 }
 
 /* Goes on from `index` until the values end or the table has `room` entries. */
