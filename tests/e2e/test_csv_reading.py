@@ -216,3 +216,15 @@ def test_a_query_reads_only_some_columns(weir):
 )
 def test_a_wrong_option_is_named(weir, options, named):
     assert named in weir.fails("run", "-f", weir.write("t.csv", "a,b\n1,2\n"), *options)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_rare_quotes_are_read_at_every_place_in_a_vector(weir, end):
+    rows = []
+    for shift in range(130):
+        rows += [["x" * (1500 + shift), "y"], ['a"', "b," + "\r\n" * 40], ["", '"']]
+    text = io.StringIO()
+    csv.writer(text, lineterminator=end).writerows([["a", "b"], *rows])
+    content = text.getvalue().replace('"a"""', 'a"')
+    expected = [[cell or None for cell in row] for row in rows]
+    assert cells(weir, content, "--header", "--chunk-size", 5000) == expected

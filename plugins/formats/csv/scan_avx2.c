@@ -1,5 +1,7 @@
 #include "scan_avx2.h"
 
+#include "record.h"
+
 #if HAVE_SCAN_AVX2
 #include <immintrin.h>
 #include <weir/cpu.h>
@@ -11,6 +13,8 @@ enum { BLOCK = 64, STRETCH = 64 * BLOCK, USUAL_FIELDS = 8, MORE_FIELDS = 4 };
 typedef struct {
     __m256i low, high;
     uint64_t valid;
+    const char *text;
+    size_t at;
 } Block;
 
 /* Each in every byte. Without a quote character, `quoting` is zeros instead of ones. */
@@ -20,21 +24,23 @@ typedef struct {
 
 /* What one block tells the next, each as the mask's bit 0; `inside` is all ones or all zeros. */
 typedef struct {
-    uint64_t inside, separator, closer, carriage_return;
+    uint64_t inside, closer, carriage_return;
+    bool many_quotes; /* too many for the branch around them to be predictable */
 } Carry;
 
 typedef struct {
     uint64_t separators;  /* delimiters and line ends outside quotes */
     uint64_t record_ends; /* line ends outside quotes, both bytes of a CRLF */
     uint64_t lines;       /* all line ends, but only the CR of a CRLF */
+    uint64_t inner_lines; /* those of them inside quotes */
     uint64_t doubled;     /* the second quote of each pair */
     uint64_t trailing;    /* other text after a closing quote */
 } Marks;
 
-INLINE Block load(const char *data, uint64_t valid)
+INLINE Block load(const char *text, size_t at, uint64_t valid)
 {
-    const __m256i *vectors = (const __m256i *)data;
-    return (Block){_mm256_loadu_si256(vectors), _mm256_loadu_si256(vectors + 1), valid};
+    const __m256i *vectors = (const __m256i *)(text + at);
+    return (Block){_mm256_loadu_si256(vectors), _mm256_loadu_si256(vectors + 1), valid, text, at};
 }
 
 /* The bytes that belong to a block which starts `left` bytes before the text's end. */
@@ -81,32 +87,66 @@ INLINE uint64_t count(uint64_t bits)
     return (uint64_t)_mm_popcnt_u64(bits);
 }
 
-INLINE Marks mark(Block block, Characters characters, Carry *carry)
+INLINE bool has_quote(Block block, Characters characters)
 {
-    uint64_t returns = find(block, _mm256_set1_epi8('\r')),
-             feeds = find(block, _mm256_set1_epi8('\n'));
-    uint64_t separators = find(block, characters.delimiter) | returns | feeds;
+    return _mm256_movemask_epi8(_mm256_cmpeq_epi8(block.low, characters.quote) |
+                                _mm256_cmpeq_epi8(block.high, characters.quote));
+}
+
+INLINE Carry first_carry(WeirText text, Characters characters)
+{
+    size_t quoted = 0;
+    for (size_t at = 0; at < MIN(text.size, STRETCH); at += BLOCK)
+        quoted += has_quote(load(text.data, at, UINT64_MAX), characters);
+    return (Carry){.many_quotes = quoted > STRETCH / BLOCK / 6};
+}
+
+INLINE bool starts_field(Block block, Characters characters)
+{
+    if (!block.at)
+        return true;
+    char before = block.text[block.at - 1];
+    return is_line_end(before) || before == (char)_mm256_extract_epi8(characters.delimiter, 0);
+}
+
+INLINE void apply_quotes(Marks *marks, Block block, Characters characters, Carry *carry)
+{
     uint64_t quotes = find_quotes(block, characters);
+    uint64_t starts = marks->separators << 1 | starts_field(block, characters);
     uint64_t inside, closers, after_closer;
     for (;;) {
         inside = prefix_parity(quotes) ^ carry->inside;
         closers = quotes & ~inside;
         after_closer = closers << 1 | carry->closer;
-        uint64_t strays = quotes & inside & ~(separators << 1 | carry->separator | after_closer);
+        uint64_t strays = quotes & inside & ~(starts | after_closer);
         if (G_LIKELY(!strays))
             break;
         /* A quote in mid-field is text. Only the first is certain, for it upsets the parity. */
         quotes ^= _blsi_u64(strays);
     }
-    Marks marks = {
-        .separators = separators & ~inside,
-        .record_ends = (returns | feeds) & ~inside,
-        .lines = returns | (feeds & ~(returns << 1 | carry->carriage_return)),
-        .doubled = after_closer & quotes,
-        .trailing = after_closer & ~(quotes | separators) & block.valid,
-    };
-    *carry =
-        (Carry){(uint64_t)((int64_t)inside >> 63), separators >> 63, closers >> 63, returns >> 63};
+    marks->doubled = after_closer & quotes;
+    marks->trailing = after_closer & ~(quotes | marks->separators) & block.valid;
+    marks->inner_lines = marks->lines & inside;
+    marks->separators &= ~inside;
+    marks->record_ends &= ~inside;
+    carry->inside = (uint64_t)((int64_t)inside >> 63);
+    carry->closer = closers >> 63;
+}
+
+INLINE Marks mark(Block block, Characters characters, Carry *carry)
+{
+    uint64_t returns = find(block, _mm256_set1_epi8('\r')),
+             feeds = find(block, _mm256_set1_epi8('\n'));
+    Marks marks = {.record_ends = returns | feeds,
+                   .lines = returns | (feeds & ~(returns << 1 | carry->carriage_return))};
+    carry->carriage_return = returns >> 63;
+    /* Each branch finds the delimiters itself, so that the cutter can skip them in the first. */
+    if (!carry->many_quotes && !(has_quote(block, characters) | carry->inside | carry->closer)) {
+        marks.separators = marks.record_ends | find(block, characters.delimiter);
+        return marks;
+    }
+    marks.separators = marks.record_ends | find(block, characters.delimiter);
+    apply_quotes(&marks, block, characters, carry);
     return marks;
 }
 
@@ -131,12 +171,12 @@ INLINE void cut_block(Cutting *cutting, Marks marks, size_t at, bool empty_rows)
 
 INLINE WeirCut cut_text(WeirText text, Characters characters, bool empty_rows)
 {
-    Cutting cutting = {.carry.separator = 1, .after_end = 1};
+    Cutting cutting = {.carry = first_carry(text, characters), .after_end = 1};
     size_t at = 0;
     for (; at + BLOCK <= text.size; at += BLOCK)
-        cut_block(&cutting, mark(load(text.data + at, UINT64_MAX), characters, &cutting.carry), at,
+        cut_block(&cutting, mark(load(text.data, at, UINT64_MAX), characters, &cutting.carry), at,
                   empty_rows);
-    Block last = load(text.data + at, valid_bytes(text.size - at));
+    Block last = load(text.data, at, valid_bytes(text.size - at));
     cut_block(&cutting, mark(last, characters, &cutting.carry), at, empty_rows);
     if (!cutting.size)
         return (WeirCut){0};
@@ -158,9 +198,11 @@ INLINE uint64_t write_some(uint32_t *out, uint32_t base, uint64_t bits, int step
 {
 #pragma GCC unroll 16
     for (int i = 0; i < steps; i++) {
-        out[i] = base + (uint32_t)_tzcnt_u64(bits);
+        /* Left to itself, the compiler clears a register for each and packs them into a vector. */
+        uint64_t position;
+        __asm__("tzcnt %1, %0" : "=r"(position) : "r"(bits) : "cc");
+        ((volatile uint32_t *)out)[i] = base + (uint32_t)position;
         bits = _blsr_u64(bits);
-        __asm__("" : "+m"(out[i])); /* packing these into a vector store is slower */
     }
     return bits;
 }
@@ -196,9 +238,9 @@ INLINE void index_block(Indexing *to, Marks marks, size_t at)
 {
     write_positions(to->ends, (uint32_t)at, marks.separators);
     to->records = write_fields(to->records, to->fields + 1, marks.separators, marks.record_ends);
-    uint64_t inner_lines = marks.lines & ~marks.record_ends;
-    if (G_UNLIKELY(inner_lines | marks.doubled | marks.trailing)) {
-        to->breaks = write_fields(to->breaks, to->fields, marks.separators, inner_lines);
+
+    if (G_UNLIKELY(marks.inner_lines | marks.doubled | marks.trailing)) {
+        to->breaks = write_fields(to->breaks, to->fields, marks.separators, marks.inner_lines);
         to->escaped = write_fields(to->escaped, to->fields, marks.separators, marks.doubled);
         to->irregular |= marks.trailing != 0;
     }
@@ -219,7 +261,7 @@ static void set_end(WeirBuffer *buffer, const uint32_t *end)
 WEIR_AVX2 bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex *index)
 {
     Characters characters = characters_of(dialect);
-    Indexing to = {.carry.separator = 1};
+    Indexing to = {.carry = first_carry(text, characters)};
     g_auto(WeirBuffer) escapes = {0};
     uint32_t before_start = UINT32_MAX;
     weir_buffer_append(&index->ends, &before_start, sizeof before_start);
@@ -230,10 +272,10 @@ WEIR_AVX2 bool scan_index_avx2(const Dialect *dialect, WeirText text, FieldIndex
         to.escaped = room_for_stretch(&escapes);
         size_t stop = MIN(text.size, at + STRETCH);
         for (; at + BLOCK <= stop; at += BLOCK)
-            index_block(&to, mark(load(text.data + at, UINT64_MAX), characters, &to.carry), at);
+            index_block(&to, mark(load(text.data, at, UINT64_MAX), characters, &to.carry), at);
         if (at < stop)
             index_block(
-                &to, mark(load(text.data + at, valid_bytes(stop - at)), characters, &to.carry), at);
+                &to, mark(load(text.data, at, valid_bytes(stop - at)), characters, &to.carry), at);
         at = stop;
         set_end(&index->ends, to.ends);
         set_end(&index->records, to.records);
@@ -251,7 +293,7 @@ WEIR_AVX2 void scan_special_avx2(const Dialect *dialect, WeirText text, uint64_t
 {
     Characters characters = characters_of(dialect);
     for (size_t at = 0; at < text.size; at += BLOCK) {
-        Block block = load(text.data + at, valid_bytes(text.size - at));
+        Block block = load(text.data, at, valid_bytes(text.size - at));
         *bits++ = find(block, characters.delimiter) | find(block, _mm256_set1_epi8('\n')) |
                   find(block, _mm256_set1_epi8('\r')) | find_quotes(block, characters);
     }
