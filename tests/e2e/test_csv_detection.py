@@ -161,3 +161,13 @@ def test_a_totals_row_is_kept_with_a_warning(weir):
 
 def test_without_inference_cells_keep_their_spaces(weir):
     assert read(weir, "a, b\n1, 2\n", "--no-infer") == [{"a": "1", " b": " 2"}]
+
+
+def test_closing_delimiters_make_columns_only_where_values_follow(weir):
+    padded = "a,b,,\n" + "1,2,,\n" * 100_000
+    assert weir("run", "-f", weir.write("t.csv", padded)).out.startswith("a,b\n1,2\n")
+    noted = weir.write("t.csv", padded + "3,4,late,\n")
+    output = weir("run", "-f", noted).out
+    assert output.startswith("a,b,_c2\n1,2,\n") and output.endswith("3,4,late\n")
+    found = weir.rows("-f", noted, "-q", "SELECT * FROM t WHERE a = 3")
+    assert found == [{"a": 3, "b": 4, "_c2": "late"}]

@@ -256,15 +256,38 @@ static WeirBatch *decode_records(const Table *table, const Selection *selection,
     return g_steal_pointer(&batch);
 }
 
+static bool is_empty(const WeirColumn *column)
+{
+    for (size_t row = 0; row < column->length; row++)
+        if (weir_cell_text(column, ((const WeirCell *)column->values)[row]).size)
+            return false;
+    return true;
+}
+
+/* Delimiters that end every line make no columns, unless a value follows one. */
+static void drop_unused_columns(const Table *table, const Selection *selection, WeirBatch *batch)
+{
+    size_t count = batch->schema->count;
+    while (count && selection->positions[count - 1] >= table->sure_columns &&
+           is_empty(batch->columns[count - 1]))
+        weir_column_unref(batch->columns[--count]);
+    if (count == batch->schema->count)
+        return;
+    g_autoptr(WeirSchema) full = batch->schema;
+    batch->schema = weir_schema_new(full->fields, count);
+}
+
 WeirBatch *decode_batch(const Table *table, const Selection *selection, Cursor *cursor,
                         GError **error)
 {
+    WeirBatch *batch = NULL;
 #if HAVE_SCAN_AVX2
-    if (table->vectorised && !cursor->at && cursor->end <= WEIR_MAX_CELL_SIZE) {
-        WeirBatch *batch = decode_indexed(table, selection, cursor);
-        if (batch)
-            return batch;
-    }
+    if (table->vectorised && !cursor->at && cursor->end <= WEIR_MAX_CELL_SIZE)
+        batch = decode_indexed(table, selection, cursor);
 #endif
-    return decode_records(table, selection, cursor, error);
+    if (!batch)
+        batch = decode_records(table, selection, cursor, error);
+    if (batch)
+        drop_unused_columns(table, selection, batch);
+    return batch;
 }

@@ -175,6 +175,10 @@ static bool read_header(const Detector *detector, const Trial *trial, const Layo
     }
     if (layout->header)
         *end = record.end;
+    table->sure_columns = width;
+    while (detector->config->infer && count && table->sure_columns > 1 &&
+           table->sure_columns <= count && !names[table->sure_columns - 1].size)
+        table->sure_columns--;
     table->schema = layout_schema(names, count, width, error);
     return table->schema != NULL;
 }

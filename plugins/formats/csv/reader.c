@@ -8,6 +8,7 @@ typedef struct {
     WeirContext *context;
     WeirChunker *chunker;
     Table table;
+    WeirSchema *sure_schema;
     Selection selection;
 } Reader;
 
@@ -59,7 +60,7 @@ static const WeirOption delimited_options[] = {
      .type = WEIR_OPTION_BOOL,
      .offset = offsetof(ReaderConfig, infer),
      .fallback = "true",
-     .help = "With --no-infer cells stay text as typed, with the spaces after delimiters"},
+     .help = "With --no-infer the table stays as typed, with its padding of spaces and columns"},
     {.name = "pad_rows",
      .type = WEIR_OPTION_SWITCH,
      .offset = offsetof(ReaderConfig, pad_rows),
@@ -93,6 +94,7 @@ static void close_reader(void *self)
     Reader *reader = self;
     g_clear_pointer(&reader->chunker, weir_chunker_free);
     weir_schema_unref(reader->table.schema);
+    weir_schema_unref(reader->sure_schema);
     g_clear_pointer(&reader->table.gaps, g_array_unref);
     selection_clear(&reader->selection);
     g_free(reader);
@@ -109,7 +111,11 @@ static void *open_reader(const WeirSourceRequest *request, const char *usual, We
         close_reader(reader);
         return NULL;
     }
-    select_columns(reader, weir_schema_ref(reader->table.schema));
+    const Table *table = &reader->table;
+    select_columns(reader, weir_schema_ref(table->schema));
+    reader->sure_schema = table->sure_columns == table->schema->count
+                              ? weir_schema_ref(table->schema)
+                              : weir_schema_new(table->schema->fields, table->sure_columns);
     return reader;
 }
 
@@ -131,7 +137,7 @@ static void *open_fixed_width(const WeirSourceRequest *request, WeirError **erro
 static const WeirSchema *get_schema(void *self)
 {
     const Reader *reader = self;
-    return reader->table.schema;
+    return reader->sure_schema;
 }
 
 static void hint(void *self, const WeirHints *hints)

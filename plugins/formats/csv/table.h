@@ -7,6 +7,7 @@ typedef struct {
     Dialect dialect;
     GArray *gaps; /* that the dialect refers to, or NULL */
     WeirSchema *schema;
+    size_t sure_columns; /* those after these have no name, and count only if they have values */
     bool trailing_delimiter; /* rows may have one more field than the schema, if it is empty */
     bool pad_rows;           /* rows may have fewer fields */
     bool keep_blank_rows;
