@@ -60,6 +60,10 @@ static WeirScan *scan_start(WeirTable *table, const bool *wanted, const WeirHint
                             GError **error)
 {
     g_autoptr(GRecMutexLocker) lock = g_rec_mutex_locker_new(&table->mutex);
+    /* A database's statement is running once it was sampled, and only a new one can filter. */
+    if (hints->predicate_count && table->class && table->class->list_tables && !table->gate &&
+        !table->sample_is_whole && table->sample->len > 1)
+        g_clear_pointer(&table->sampled_pass, pass_close);
     Pass *pass = g_steal_pointer(&table->sampled_pass);
     if (!pass && !(pass = pass_open(table, wanted, false, error)))
         return NULL;

@@ -35,13 +35,15 @@ def test_each_tls_mode_does_what_it_says(weir, database_server):
 
 
 def test_another_host_must_prove_its_name(weir, database_server):
-    """127.1 reaches the test's server too, but is neither spelt as this host nor certified."""
+    """127.1 reaches the test's server too, but is not spelt as this host."""
     database = database_server
-    url = database.url.replace("127.0.0.1", "127.1")
+    url = misnamed = database.url.replace("127.0.0.1", "127.1")
+    if database.kind == "postgresql":
+        misnamed = database.url.replace("127.0.0.1", "other.test") + "?hostaddr=127.0.0.1"
     own = ("--ca-cert", database.certificate)
     assert "--tls" in ask(weir, url, code=2).err
-    assert "--tls" in ask(weir, url, *own, code=2).err
-    assert is_encrypted(weir, database, "--tls", "verify-ca", *own, url=url)
+    assert "--tls" in ask(weir, misnamed, *own, code=2).err
+    assert is_encrypted(weir, database, "--tls", "verify-ca", *own, url=misnamed)
     assert not is_encrypted(weir, database, url=url + "?sslmode=disable")
 
 
@@ -108,7 +110,7 @@ def test_a_mysql_server_gets_no_local_file_and_no_statement_without_required_tls
     with socket.create_server(("127.0.0.1", 0)) as listener:
         player = threading.Thread(target=play_mysql, args=(listener, path, received))
         player.start()
-        url = f"mysql://u@127.0.0.1:{listener.getsockname()[1]}/d"
+        url = f"mysql://u@127.0.0.1:{listener.getsockname()[1]}"
         message = weir.fails("import", url, "--table", "t", "--file", "in.csv", "--tls", tls)
         player.join()
     if tls == "auto":

@@ -105,6 +105,15 @@ def test_columns_filters_and_limits_reach_the_server(weir, database):
         assert json.loads((weir.folder / "report.json").read_text())["rows_read"] == 2
 
 
+def test_a_filter_reaches_a_table_that_had_to_be_sampled(weir, postgresql):
+    postgresql.sql(
+        "CREATE TABLE t AS SELECT i, i::numeric AS n FROM generate_series(1, 200000) AS i"
+    )
+    flags = ("-q", "SELECT n FROM t WHERE i = 199999", "--report", "report.json")
+    assert weir.rows("-f", postgresql.url + "?table=t", *flags) == [{"n": 199999}]
+    assert json.loads((weir.folder / "report.json").read_text())["rows_read"] == 1
+
+
 def test_a_cursor_is_exact_to_the_microsecond(weir, database, tmp_path):
     moment = "datetime(6)" if database.kind in ("mysql", "mariadb") else "timestamp"
     database.sql(f"CREATE TABLE t (id int, at {moment})")

@@ -168,10 +168,10 @@ def test_sqlite_affinity_alters_no_value(weir, sqlite):
 
 def test_postgresql_numeric_keeps_its_digits(weir, postgresql):
     postgresql.sql("""CREATE TABLE t (a numeric, b numeric, c numeric(60,2));
-        INSERT INTO t VALUES (0.12345678901234567890, 'NaN', 1e50), (12.5, 1.50, 1)""")
+        INSERT INTO t VALUES (0.12345678901234567890, 'NaN', 1e50 + 1), (12.5, 1.50, 1)""")
     found = dump(weir, postgresql)
     assert found["a"] == [Decimal("0.12345678901234567890"), Decimal("12.5")]
-    assert found["c"][0] == "1" + "0" * 50 + ".00"
+    assert found["c"][0] == "1" + "0" * 49 + "1.00"
     weir("run", "-f", postgresql.url + "?table=t", "-e", postgresql.url, "--table", "u", "--create")
     assert postgresql.sql("SELECT * FROM t EXCEPT SELECT * FROM u") == []
     weir.write("in.csv", "c\n1.005\n")

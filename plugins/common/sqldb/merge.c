@@ -5,7 +5,8 @@ struct SqlMerge {
     int mode;
     char *table, *stage;
     GPtrArray *names, *keys, *changed; /* quoted; each ends in NULL */
-    bool repeats;                      /* some key is staged more than once */
+    bool fills_every_column;
+    bool repeats; /* some key is staged more than once */
 };
 
 /* The names, with commas between them; `@` in the pattern stands for the name. */
@@ -45,6 +46,7 @@ SqlMerge *sql_merge_new(const SqlLayout *layout, const GArray *pairs, unsigned n
     SqlMerge *merge = g_new0(SqlMerge, 1);
     merge->connection = layout->connection;
     merge->mode = layout->config->mode;
+    merge->fills_every_column = pairs->len == layout->table->columns->len;
     merge->table = sql_table_quoted(driver, layout->table);
     merge->stage = g_strdup_printf("_weir_stage_%u", number);
     merge->names = g_ptr_array_new_null_terminated(1, g_free, TRUE);
@@ -125,6 +127,14 @@ static char *from_unmatched(const SqlMerge *merge, const char *rows, const char 
                            merge->table, match, (char *)merge->keys->pdata[0]);
 }
 
+static int64_t count_unmatched(const SqlMerge *merge, const char *rows, const char *match,
+                               GError **error)
+{
+    g_autofree char *from = from_unmatched(merge, rows, match);
+    g_autofree char *sql = g_strdup_printf("SELECT count(*) %s", from);
+    return sql_count(merge->connection, sql, error);
+}
+
 static char *change_statement(const SqlMerge *merge, const SqlJoin *join)
 {
     const SqlDriver *driver = merge->connection->driver;
@@ -164,17 +174,12 @@ bool sql_merge_apply(SqlMerge *merge, size_t first, size_t count, int64_t *unmat
     g_autofree char *match = join_names(merge->keys, "t.@ = s.@", " AND ");
     SqlJoin join = {merge->table, latest, match, (const char *const *)merge->changed->pdata};
     g_autofree char *change = change_statement(merge, &join);
-    if (merge->mode == SQL_UPSERT) {
-        g_autofree char *insert = insert_statement(merge, &join);
-        g_autofree char *both = change ? g_strdup_printf("%s; %s", change, insert) : NULL;
-        return sql_execute(merge->connection, both ? both : insert, error);
-    }
-
-    g_autofree char *from = from_unmatched(merge, rows, match);
-    g_autofree char *counting = g_strdup_printf("SELECT count(*) %s", from);
-    int64_t missing = sql_count(merge->connection, counting, error);
+    g_autofree char *insert = merge->mode == SQL_UPSERT ? insert_statement(merge, &join) : NULL;
+    /* An INSERT that leaves out a required column can fail even when it has no rows. */
+    int64_t missing =
+        insert && merge->fills_every_column ? 1 : count_unmatched(merge, rows, match, error);
     if (missing < 0 || !sql_execute(merge->connection, change, error))
         return false;
-    *unmatched += missing;
-    return true;
+    *unmatched += insert ? 0 : missing;
+    return !missing || sql_execute(merge->connection, insert, error);
 }
