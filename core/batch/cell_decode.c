@@ -100,14 +100,7 @@ ALWAYS_INLINE void read_column(Target target, const WeirColumn *cells, WeirColum
         read_rows(type, target, cells, column, rest);                                              \
         break
     switch (column->type) {
-        LOOP_FOR(WEIR_BOOL);
-        LOOP_FOR(WEIR_INT32);
-        LOOP_FOR(WEIR_INT64);
-        LOOP_FOR(WEIR_FLOAT64);
-        LOOP_FOR(WEIR_DECIMAL);
-        LOOP_FOR(WEIR_DATE);
-        LOOP_FOR(WEIR_TIMESTAMP);
-        LOOP_FOR(WEIR_TIMESTAMPTZ);
+        EACH_COMMON_TYPE(LOOP_FOR);
     default:
         read_rows(WEIR_CELLS, target, cells, column, rest);
     }

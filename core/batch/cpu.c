@@ -1,12 +1,17 @@
 #include <glib.h>
 #include <weir/cpu.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 static bool processor_has_avx2(void)
 {
 #ifdef __x86_64__
+    unsigned eax, ebx, ecx, edx;
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
            __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul") &&
-           __builtin_cpu_supports("popcnt") && __builtin_cpu_supports("lzcnt");
+           __builtin_cpu_supports("popcnt") && __get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) &&
+           ecx & bit_LZCNT;
 #else
     return false;
 #endif

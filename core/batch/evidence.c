@@ -14,7 +14,10 @@ enum {
     SIGN_OF_ZONE = 1 << 4,
     SIGN_OF_NANOS = 1 << 5,
     SIGN_OF_SHORT_YEAR = 1 << 6,
+    SIGN_OF_DOT_GROUPS = 1 << 7, /* were the decimal mark a comma */
 };
+
+enum { HABIT_POINT = 1 << 0, HABIT_COMMA = 1 << 1, HABIT_DOT_GROUPS = 1 << 2 };
 
 void cell_evidence_init(CellEvidence *evidence, const CellRules *rules, const WeirField *wanted)
 {
@@ -82,6 +85,8 @@ static bool observe_spelt_number(CellEvidence *evidence, WeirText text)
         if (!suits[spelling])
             continue;
         number_range_add(&evidence->ranges[spelling], &spelt.number);
+        if (spelling == DECIMAL_COMMA && memchr(text.data, '.', text.size))
+            evidence->signs |= SIGN_OF_DOT_GROUPS;
         evidence->signs |= spelt.like_code && !separator ? 0 : SIGN_OF_NUMBER;
     }
     /* 1.234 is read as programs write it unless another cell objects, but 1,234 is in doubt. */
@@ -285,11 +290,39 @@ static bool is_undecided(const Votes *votes)
     return votes->torn && votes->only[0] == votes->only[1];
 }
 
+unsigned cell_evidence_habits(const CellEvidence *evidence)
+{
+    const uint64_t *only = evidence->numbers.only;
+    if (!may_be(evidence, AS_NUMBER, &evidence->numbers) || !(evidence->signs & SIGN_OF_NUMBER) ||
+        !(evidence->kinds & UNTYPED_KINDS) || only[DECIMAL_POINT] == only[DECIMAL_COMMA])
+        return 0;
+    if (only[DECIMAL_POINT] > only[DECIMAL_COMMA])
+        return HABIT_POINT;
+    return HABIT_COMMA | (evidence->signs & SIGN_OF_DOT_GROUPS ? HABIT_DOT_GROUPS : 0);
+}
+
+/* Whether the column shows no spelling of its own, while the others all have decimal commas. */
+static bool follows_commas(const CellEvidence *evidence)
+{
+    return (evidence->table_habits & (HABIT_POINT | HABIT_COMMA)) == HABIT_COMMA &&
+           !evidence->rules->decimal_separator && !evidence->numbers.only[DECIMAL_POINT] &&
+           !evidence->numbers.only[DECIMAL_COMMA];
+}
+
+/* A neighbour's 1,5 could be a list, so it raises a doubt; its 1.234,5 settles one. */
+static bool numbers_in_doubt(const CellEvidence *evidence)
+{
+    if (!follows_commas(evidence))
+        return is_undecided(&evidence->numbers);
+    return !(evidence->table_habits & HABIT_DOT_GROUPS) &&
+           (evidence->numbers.torn || evidence->signs & SIGN_OF_DOT_GROUPS);
+}
+
 static void judge_numbers(const CellEvidence *evidence, bool prefer_decimal, Verdict *verdict)
 {
     NumberRange range = evidence->ranges[verdict->spelling];
-    if (is_undecided(&evidence->numbers))
-        verdict->doubt = "a comma in its numbers could mark thousands or decimals; say which with "
+    if (numbers_in_doubt(evidence))
+        verdict->doubt = "its numbers could have thousands marks or decimal marks; say which with "
                          "--decimal-separator . or --decimal-separator ,";
     else
         verdict->field = number_range_field(range, prefer_decimal);
@@ -340,8 +373,9 @@ Verdict cell_evidence_verdict(const CellEvidence *evidence, bool prefer_decimal)
     const char *separator = evidence->rules->decimal_separator;
     Verdict verdict = {
         .field = field_of_kinds(evidence),
-        .spelling =
-            separator ? *separator == ',' : evidence->numbers.only[1] > evidence->numbers.only[0],
+        .spelling = separator ? *separator == ','
+                              : follows_commas(evidence) ||
+                                    evidence->numbers.only[1] > evidence->numbers.only[0],
         .order = evidence->dates.only[1] > evidence->dates.only[0],
     };
     if (!evidence->kinds)

@@ -22,6 +22,7 @@ typedef struct {
     unsigned kinds;    /* of the cells that are not NULL */
     unsigned readings; /* those that every cell allows */
     unsigned signs;
+    unsigned table_habits;
     Votes numbers;
     NumberRange ranges[SPELLINGS];
     Votes dates;
@@ -43,5 +44,6 @@ void cell_evidence_clear(CellEvidence *evidence);
 void cell_evidence_observe(CellEvidence *evidence, const char *data, const WeirCell *cells,
                            size_t count);
 void cell_evidence_merge(CellEvidence *evidence, const CellEvidence *other);
+unsigned cell_evidence_habits(const CellEvidence *evidence);
 /* With a wanted type, only the spellings and the doubt mean anything. */
 Verdict cell_evidence_verdict(const CellEvidence *evidence, bool prefer_decimal);

@@ -36,6 +36,17 @@ static inline bool type_has_unit(WeirType type)
 WeirInt128 type_minimum(WeirType type);
 WeirInt128 type_maximum(WeirType type);
 
+/* The common fixed-width types, for kernels that give each a loop of its own. */
+#define EACH_COMMON_TYPE(apply)                                                                    \
+    apply(WEIR_BOOL);                                                                              \
+    apply(WEIR_INT32);                                                                             \
+    apply(WEIR_INT64);                                                                             \
+    apply(WEIR_FLOAT64);                                                                           \
+    apply(WEIR_DECIMAL);                                                                           \
+    apply(WEIR_DATE);                                                                              \
+    apply(WEIR_TIMESTAMP);                                                                         \
+    apply(WEIR_TIMESTAMPTZ)
+
 static inline int field_scale(const WeirField *field)
 {
     return field->type == WEIR_DECIMAL ? field->scale : 0;

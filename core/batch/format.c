@@ -384,20 +384,12 @@ ALWAYS_INLINE void put_rows(WeirColumn *text, WeirType type, Style style, const 
 
 ALWAYS_INLINE void put_column(WeirColumn *text, Style style, const WeirColumn *column)
 {
-    /* The common types each get a loop of their own. */
 #define LOOP_FOR(type)                                                                             \
     case type:                                                                                     \
         put_rows(text, type, style, column);                                                       \
         break
     switch (column->type) {
-        LOOP_FOR(WEIR_BOOL);
-        LOOP_FOR(WEIR_INT32);
-        LOOP_FOR(WEIR_INT64);
-        LOOP_FOR(WEIR_FLOAT64);
-        LOOP_FOR(WEIR_DECIMAL);
-        LOOP_FOR(WEIR_DATE);
-        LOOP_FOR(WEIR_TIMESTAMP);
-        LOOP_FOR(WEIR_TIMESTAMPTZ);
+        EACH_COMMON_TYPE(LOOP_FOR);
     default:
         put_rows(text, column->type, style, column);
     }

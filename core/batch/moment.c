@@ -181,7 +181,10 @@ Moment moment_of_value(const WeirField *field, int64_t value)
 
 GTimeZone *moment_zone_new(const char *name)
 {
-    return name ? g_time_zone_new_identifier(name) : NULL;
+    /* GLib would read UTC+2 as POSIX does, two hours west of Greenwich, which nobody expects. */
+    if (!name || (g_ascii_isalpha(*name) && !strchr(name, '/') && strpbrk(name, "+-")))
+        return NULL;
+    return g_time_zone_new_identifier(name);
 }
 
 /* A local time that the clocks skipped has no instant. One that they passed twice is taken as

@@ -130,6 +130,16 @@ void typer_merge(Typer *typer, const Typer *later)
     extent_merge(&typer->extent, later->extent);
 }
 
+unsigned typer_habits(const Typer *typer)
+{
+    return cell_evidence_habits(&typer->cells);
+}
+
+void typer_assume_habits(Typer *typer, unsigned habits)
+{
+    typer->cells.table_habits = habits;
+}
+
 static void widen_by_typed(const Typer *typer, Verdict *verdict)
 {
     WeirField field = field_copy(&typer->typed);
@@ -183,6 +193,7 @@ static Typer *typer_copy(const Typer *typer)
 {
     Typer *copy = typer_new(typer->rules, typer->has_wanted ? &typer->wanted : NULL);
     typer_merge(copy, typer);
+    typer_assume_habits(copy, typer->cells.table_habits);
     return copy;
 }
 

@@ -31,6 +31,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Typer, typer_free)
 void typer_observe(Typer *typer, const WeirField *field, const WeirColumn *column);
 /* Adds what another typer saw of a later part of the input. */
 void typer_merge(Typer *typer, const Typer *later);
+/* What the column shows of how its table spells numbers. Before resolving, tell each typer the
+ * bitwise or of these: beside 1.234,50 a column of 1.234 and 2.500 holds thousands. */
+unsigned typer_habits(const Typer *typer);
+void typer_assume_habits(Typer *typer, unsigned habits);
 /* Ends observing. `whole` says that it has seen every row. Fails only if `whole`, when a wanted
  * type's spelling stays ambiguous. */
 bool typer_resolve(Typer *typer, bool whole, GError **error);

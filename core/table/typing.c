@@ -146,10 +146,14 @@ static bool resolve_columns(Evidence *evidence, GError **error)
         return weir_fail(error, "there are more than %d columns", WEIR_MAX_COLUMNS);
     if (!find_declared(evidence, error))
         return false;
+    unsigned habits = 0;
+    for (size_t i = 0; i < evidence->columns->len; i++)
+        habits |= typer_habits(((ColumnEvidence *)evidence->columns->pdata[i])->typer);
     g_autofree WeirField *fields = g_new(WeirField, evidence->columns->len + 1);
     size_t count = 0;
     for (; count < evidence->columns->len; count++) {
         const ColumnEvidence *column = evidence->columns->pdata[count];
+        typer_assume_habits(column->typer, habits);
         if (!typer_resolve(column->typer, evidence->whole, error)) {
             g_prefix_error(error, "column %s: ", column->name);
             return false;

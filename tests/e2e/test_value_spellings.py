@@ -1,0 +1,28 @@
+"""Spellings that take more than one column, or an option, to settle."""
+
+
+def test_thousands_follow_the_decimal_commas_beside_them(weir):
+    source = weir.write("in.csv", "units;price\n1.234;1.000,50\n12;2,25\n")
+    assert weir.rows("-f", source) == [
+        {"units": 1234, "price": 1000.5},
+        {"units": 12, "price": 2.25},
+    ]
+
+
+def test_a_lone_decimal_comma_puts_a_neighbours_dots_in_doubt(weir):
+    source = weir.write("in.csv", "units;price;id\n1.234;1,5;7\n")
+    done = weir("run", "-f", source, "-t", "jsonl")
+    assert done.out == '{"units":"1.234","price":1.5,"id":7}\n'
+    assert "column units" in done.err and "--decimal-separator" in done.err
+    assert weir.rows("-f", source, "--decimal-separator", ",")[0]["units"] == 1234
+
+
+def test_three_decimals_are_decimals_in_a_table_without_commas(weir):
+    assert weir.rows("-f", weir.write("in.csv", "a;b\n1.234;2\n")) == [{"a": 1.234, "b": 2}]
+
+
+def test_a_zone_that_posix_would_read_backwards_is_refused(weir):
+    source = weir.write("in.csv", "at\n2024-01-01 10:00:00\n")
+    zoned = ["-f", source, "--column", "at:timestamptz", "--timezone"]
+    assert weir.rows(*zoned, "+02:00") == [{"at": "2024-01-01T08:00:00Z"}]
+    assert "+01:00" in weir.fails("run", *zoned, "UTC+2")
