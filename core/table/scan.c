@@ -166,7 +166,8 @@ static bool report_faults(WeirScan *scan, const WeirBatch *batch, GError **error
     size_t count;
     const WeirFault *faults = weir_batch_faults(batch, &count);
     /* A table that is scanned twice has still been read once. */
-    int64_t rows = scan->rows += (int64_t)(batch->length + count), known = context->rows;
+    int64_t added = (int64_t)(batch->length + count), known = context->rows;
+    int64_t rows = atomic_fetch_add(&scan->rows, added) + added;
     while (known < rows && !atomic_compare_exchange_weak(&context->rows, &known, rows))
         continue;
     for (size_t i = 0; i < count; i++) {
