@@ -31,6 +31,7 @@ class ModuleWithOracles(pytest.Module):
 def pytest_pycollect_makemodule(module_path, parent):
     return ModuleWithOracles.from_parent(parent, path=module_path)
 
+
 # Here, so that all test files share one server of each kind.
 from services.mariadb import mariadb, mariadb_server  # noqa: E402, F401
 from services.mysql import mysql, mysql_server  # noqa: E402, F401
