@@ -61,7 +61,7 @@ void weir_records_add(WeirRecords *records, WeirText name, WeirCellKind kind, We
         g_hash_table_insert(records->by_name, own, column);
     }
     pad(column, row);
-    weir_column_append_cell(column, kind, value.data, value.size);
+    weir_column_append_cell(column, kind, value.data, kind == WEIR_CELL_NULL ? 0 : value.size);
 }
 
 static void drop_row(WeirRecords *records, WeirText line, const char *problem)

@@ -54,7 +54,7 @@ def test_a_clean_run_off_a_terminal_prints_nothing_else(weir):
 
 
 def test_inspect_gives_the_whole_inputs_types_and_flags_that_pin_the_dialect(weir):
-    weir.write("a.csv", "ville;n\n".encode() + b"Orl\xe9ans;1\n" * 300_000 + b"Paris;2.5\n")
+    weir.write("a.csv", b"ville;n\n" + b"Orl\xe9ans;1\n" * 300_000 + b"Paris;2.5\n")
     found = json.loads(weir("inspect", "a.csv", "-t", "json").out)
     assert found["format"] == "csv"
     assert found["columns"] == [{"name": "ville", "type": "text"}, {"name": "n", "type": "float64"}]

@@ -47,7 +47,16 @@ def certificate(folder: Path) -> tuple[Path, Path]:
     cert, key = folder / "cert.pem", folder / "key.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
     names = "subjectAltName=IP:127.0.0.1,DNS:localhost"
-    command = ["openssl", *request.split(), "-addext", names, "-keyout", str(key), "-out", str(cert)]
+    command = [
+        "openssl",
+        *request.split(),
+        "-addext",
+        names,
+        "-keyout",
+        str(key),
+        "-out",
+        str(cert),
+    ]
     subprocess.run(command, check=True, capture_output=True)
     return cert, key
 
