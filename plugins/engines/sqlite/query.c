@@ -53,8 +53,8 @@ bool expr_equal(const Expr *a, const Expr *b)
     if (a->kind != b->kind || a->item != b->item || a->column != b->column ||
         a->count != b->count || a->function != b->function || a->aggregate != b->aggregate ||
         a->option != b->option || a->distinct != b->distinct || a->block != b->block ||
-        a->query != b->query || a->value.kind != b->value.kind || g_strcmp0(a->sql, b->sql) ||
-        !weir_field_same_type(a->type, b->type))
+        a->query != b->query || a->routine != b->routine || a->value.kind != b->value.kind ||
+        g_strcmp0(a->sql, b->sql) || !weir_field_same_type(a->type, b->type))
         return false;
     for (size_t i = 0; i < a->count; i++) {
         if (!expr_equal(a->arguments[i], b->arguments[i]))

@@ -98,6 +98,14 @@ Expr *as_number(Session *session, Expr *expr);
 Expr *as_real(Session *session, Expr *expr);
 Expr *as_text(Session *session, Expr *expr);
 
+/* json_paths.c */
+typedef enum { JSON_ARROW, JSON_DOUBLE_ARROW, JSON_EXTRACT } JsonAccess;
+
+/* The JSON that an extracted member came from, with all its digits; anything else as it is. */
+Expr *member_as_json(Expr *expr);
+/* NULL if it is for SQLite to follow the path. */
+Expr *json_member(Session *session, Expr *json, Expr *path, JsonAccess access);
+
 /* compare.c and operators.c */
 enum { NULLS_EQUAL = 8 }; /* with EQUAL, for IS */
 /* Casts the two so that SQLite's own comparison is right for them. */

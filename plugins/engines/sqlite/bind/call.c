@@ -27,7 +27,7 @@ static Expr *as_json_value(Session *session, Expr *expr)
     /* The outer cast, which is never folded, marks the text as JSON for SQLite. */
     return EXPR(session, (.type = &type_json, .function = &function_cast),
                 expr->kind == EXPR_CONSTANT ? cast_to(session, expr, &type_json, CAST_EXACT)
-                                            : expr);
+                                            : member_as_json(expr));
 }
 
 static Expr *as_local_moment(Session *session, Expr *expr)
@@ -169,6 +169,14 @@ SPECIAL(bind_twin)
         usual &= call->count < 3;
     call->function = usual ? scalar->function : NULL;
     return call;
+}
+
+SPECIAL(bind_json_extract)
+{
+    Expr *member = arguments->len == 2 ? json_member(session, arguments->pdata[0],
+                                                     arguments->pdata[1], JSON_EXTRACT)
+                                       : NULL;
+    return member ? member : plain(session, scalar, name, arguments);
 }
 
 SPECIAL(bind_typeof)
@@ -344,7 +352,7 @@ static const Scalar scalars[] = {
     {"json_quote", 1, 1, "j", &type_json},
     {"json_array", 0, ANY_COUNT, "j", &type_json},
     {"json_object", 0, ANY_COUNT, "[tj]", &type_json},
-    {"json_extract", 2, ANY_COUNT, "Jt", &type_dynamic},
+    {"json_extract", 2, ANY_COUNT, "Jt", &type_dynamic, .bind = bind_json_extract},
     {"json_type", 1, 2, "Jt", &type_text},
     {"json_array_length", 1, 2, "Jt", &type_integer},
     {"json_insert json_replace json_set", 1, ANY_COUNT, "J[tj]", &type_json},

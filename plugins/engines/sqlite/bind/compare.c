@@ -50,10 +50,12 @@ static void compare_number_to_other(Session *session, Expr **number, Expr **othe
 {
     const Type *type = (*number)->type;
     CastMode mode = ordering ? CAST_ROUNDED : CAST_TRY;
-    if (type_is_dynamic((*other)->type)) {
-        if (type_is_wide(type) || type->type == WEIR_FLOAT32)
+    bool dynamic = type_is_dynamic((*other)->type);
+    if (dynamic && !type_is_wide(type)) {
+        if (type->type == WEIR_FLOAT32)
             *number = cast_to(session, *number, &type_dynamic, CAST_EXACT);
-    } else if ((*other)->type->type != WEIR_TEXT || (is_text_constant(*other) && ordering)) {
+    } else if (((*other)->type->type != WEIR_TEXT && !dynamic) ||
+               (is_text_constant(*other) && ordering)) {
         fail_comparing(session, *number, *other);
     } else if (is_text_constant(*other)) {
         return;
@@ -61,7 +63,9 @@ static void compare_number_to_other(Session *session, Expr **number, Expr **othe
         *other = cast_to(session, *other, type, mode);
     } else if (type_is_wide(type)) {
         const Type *held = decimal_holding(session, *number);
-        int scale = held->scale + MIN(9, WEIR_MAX_PRECISION - held->precision);
+        /* Room for digits that would tell the other value apart. */
+        int spare = WEIR_MAX_PRECISION - (held->scale ? held->scale + 10 : held->precision);
+        int scale = held->scale + CLAMP(spare, 0, 9);
         *other = cast_to(session, *other, type_decimal(session, WEIR_MAX_PRECISION, scale), mode);
         compare_numbers(session, number, other);
     } else {

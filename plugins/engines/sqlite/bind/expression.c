@@ -47,6 +47,11 @@ static Expr *bind_operator(Scope *scope, const Node *node)
     bool is_path = g_str_has_prefix(name, "->");
     if (!is_path && strchr("+-*/%d", name[0]))
         return arithmetic(session, operands->pdata[0], name[0], operands->pdata[1]);
+    Expr *member = is_path ? json_member(session, operands->pdata[0], operands->pdata[1],
+                                         name[2] ? JSON_DOUBLE_ARROW : JSON_ARROW)
+                           : NULL;
+    if (member)
+        return member;
     cast_arguments(session, operands, is_path ? "Ja" : "i");
     const Type *type = !is_path ? &type_integer : name[2] ? &type_dynamic : &type_json;
     const char *sql = operands->len == 1 ? "(~$)" : session_printf(session, "($ %s $)", name);

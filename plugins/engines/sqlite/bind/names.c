@@ -151,14 +151,13 @@ static Expr *look_up_dotted(Scope *scope, const char *path, const char **shown)
         return expr;
     expr =
         look_up_dotted(scope, session_printf(session, "%.*s", (int)(last_dot - path), path), shown);
-    if (!expr ||
-        (expr->type->type != WEIR_JSON &&
-         !(expr->function == NULL && expr->kind == EXPR_CALL && type_is_dynamic(expr->type))))
+    if (!expr)
         return NULL;
     *shown = last_dot + 1;
     const char *member = session_printf(session, "$.\"%s\"", last_dot + 1);
-    return EXPR(session, (.type = &type_dynamic, .sql = "json_extract($*)"), expr,
-                expr_constant(session, &type_text, text_value(member, strlen(member))));
+    return json_member(session, expr,
+                       expr_constant(session, &type_text, text_value(member, strlen(member))),
+                       JSON_EXTRACT);
 }
 
 Expr *bind_name(Scope *scope, const Node *node, const char **shown)

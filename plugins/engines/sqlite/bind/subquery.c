@@ -1,5 +1,5 @@
-/* Subqueries in expressions. One that is correlated stays part of the SQL that SQLite runs; any
- * other is run once, and its rows are kept. */
+/* Subqueries in expressions. SQLite runs one that is correlated; any other is run once, and its
+ * rows are kept. */
 #include "bind/binder.h"
 
 static Expr *of_first_row(Session *session, Query *query, const Type *type, const char *sql,

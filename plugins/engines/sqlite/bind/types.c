@@ -27,6 +27,8 @@ Expr *cast_to(Session *session, Expr *expr, const Type *type, CastMode mode)
 {
     if (type == &type_null || (expr->type != &type_null && weir_field_same_type(expr->type, type)))
         return expr;
+    if (type->type < WEIR_TEXT || (type->type == WEIR_JSON && mode == CAST_EXACT))
+        expr = member_as_json(expr);
     /* A constant that does not fit is an error only if it is reached. */
     Expr *folded = expr->kind == EXPR_CONSTANT ? cast_constant(session, expr, type, mode) : NULL;
     return folded ? folded

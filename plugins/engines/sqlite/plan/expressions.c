@@ -33,12 +33,13 @@ void compile_expression(Session *session, Expr *expr)
 {
     if (expr->kind < EXPR_CALL || expr->statement)
         return;
+    if (expr->query)
+        plan_subquery(session, expr);
     if (!runs_on_columns(session, expr)) {
         expr->statement = statement_over_frame(session, expr);
         return;
     }
-    if (expr->query)
-        plan_subquery(session, expr);
+
     for (size_t i = 0; i < expr->count; i++)
         compile_expression(session, expr->arguments[i]);
 }
@@ -55,7 +56,8 @@ GPtrArray *compile_conditions(Session *session, GPtrArray *conditions)
     FOR_EACH (Expr, condition, conditions) {
         /* SQLite's AND and OR stop at the part that settles them only where it needs a condition.
          */
-        if (condition->kind == EXPR_CALL && !runs_on_columns(session, condition))
+        if (condition->kind == EXPR_CALL && !condition->query &&
+            !runs_on_columns(session, condition))
             condition = EXPR(session, (.type = &type_bool, .sql = "CASE WHEN $ THEN 1 ELSE 0 END"),
                              condition);
         compile_expression(session, condition);

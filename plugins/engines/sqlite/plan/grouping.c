@@ -124,6 +124,8 @@ static Expr *lift(Expr *expr, void *data)
         return group_column(grouping, (size_t)group);
     if (expr->kind == EXPR_AGGREGATE && expr->block == grouping->block)
         return aggregate_column(grouping, expr);
+    if (expr->kind == EXPR_WINDOW && expr->block == grouping->block)
+        expr->block = grouping->result->block;
     return expr->item && expr->item->block == grouping->block ? first_column(grouping, expr) : NULL;
 }
 

@@ -121,6 +121,10 @@ Relation *project(Item *item, Expr *condition, GPtrArray *outputs)
 void plan_subquery(Session *session, Expr *expr)
 {
     Query *query = expr->query;
+    if (query->correlated) {
+        make_routine(session, expr);
+        return;
+    }
     if (!query->store) {
         Item *item = item_over(plan_query(session, query));
         if (expr->count)

@@ -39,7 +39,7 @@ Relation *plan_source(Session *session, Item *item);
 /* Its used columns after its filters, then its own key if it has one. */
 Relation *plan_item(Session *session, Item *item);
 Store *item_store(Session *session, Item *item);
-/* Gives an expression the store for its query. */
+/* Gives an expression the store for its query, or makes it a routine. */
 void plan_subquery(Session *session, Expr *expr);
 /* An item that belongs to no block, for expressions over a relation's columns. */
 Item *item_over(Relation *relation);
@@ -64,5 +64,7 @@ GPtrArray *compile_conditions(Session *session, GPtrArray *conditions);
 
 /* write_sql.c */
 Statement *statement_over_frame(Session *session, Expr *expr);
+/* Changes a correlated subquery into a call, with the outer values that it uses as arguments. */
+void make_routine(Session *session, Expr *subquery);
 Statement *statement_of_block(Session *session, Block *block, GPtrArray *outputs);
 Statement *statement_of_query(Session *session, Query *query);

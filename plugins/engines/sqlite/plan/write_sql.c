@@ -7,7 +7,10 @@ typedef struct {
     Statement *statement;
     GString *sql;
     GPtrArray *blocks; /* being written, outermost first */
-    Feed *frame;       /* has the columns of every other block */
+    /* What the other blocks provide is a column of the frame, or else an argument of a routine. */
+    Feed *frame;
+    GPtrArray *arguments;
+    bool is_volatile;
 } Writer;
 
 static void write_query(Writer *writer, Query *query, bool runs_once);
@@ -18,20 +21,33 @@ static void put(Writer *writer, const char *text)
     g_string_append(writer->sql, text);
 }
 
-static void write_column(Writer *writer, Expr *column)
+static void write_parameter(Writer *writer, Expr *parameter)
+{
+    put(writer, "?");
+    g_ptr_array_add(writer->statement->parameters, parameter);
+}
+
+static void write_outer_value(Writer *writer, Expr *expr)
+{
+    if (!writer->frame) {
+        write_parameter(writer, expr_column(writer->session, NULL,
+                                            place_in(writer->arguments, expr), expr->type));
+        return;
+    }
+    size_t index = place_in(writer->frame->columns, expr);
+    if (index == writer->frame->types->len)
+        g_ptr_array_add(writer->frame->types, (Type *)expr->type);
+    g_string_append_printf(writer->sql, "t%d.c%zu", writer->frame->id, index);
+}
+
+static void write_column(Writer *writer, const Expr *column)
 {
     const Item *item = column->item;
-    if (!g_ptr_array_find(writer->blocks, item->block, NULL)) {
-        size_t index = place_in(writer->frame->columns, column);
-        if (index == writer->frame->types->len)
-            g_ptr_array_add(writer->frame->types, (Type *)column->type);
-        g_string_append_printf(writer->sql, "t%d.c%zu", writer->frame->id, index);
-    } else if (item->source->function) {
+    if (item->source->function)
         g_string_append_printf(writer->sql, "i%d.\"%s\"", item->id,
                                item->source->schema->fields[column->column].name);
-    } else {
+    else
         g_string_append_printf(writer->sql, "i%d.c%zu", item->id, column_slot(column));
-    }
 }
 
 static void write_expressions(Writer *writer, Expr *const *exprs, size_t count)
@@ -44,8 +60,7 @@ static void write_expressions(Writer *writer, Expr *const *exprs, size_t count)
 
 static void write_call(Writer *writer, Expr *expr)
 {
-    if (expr->query && !expr->query->correlated)
-        plan_subquery(writer->session, expr);
+    writer->is_volatile |= expr->is_volatile;
     size_t next = 0;
     for (const char *at = expr->sql ? expr->sql : "@($*)"; *at; at++) {
         if (*at == '$') {
@@ -66,12 +81,17 @@ static void write_call(Writer *writer, Expr *expr)
 
 static void write_expression(Writer *writer, Expr *expr)
 {
-    if (expr->kind == EXPR_CONSTANT) {
-        put(writer, "?");
-        g_ptr_array_add(writer->statement->constants, expr);
-    } else {
-        (expr->kind == EXPR_COLUMN ? write_column : write_call)(writer, expr);
-    }
+    Block *block = expr->item ? expr->item->block : expr->block;
+    if (expr->query)
+        plan_subquery(writer->session, expr);
+    if (expr->kind == EXPR_CONSTANT)
+        write_parameter(writer, expr);
+    else if (expr->kind != EXPR_CALL && !g_ptr_array_find(writer->blocks, block, NULL))
+        write_outer_value(writer, expr);
+    else if (expr->kind == EXPR_COLUMN)
+        write_column(writer, expr);
+    else
+        write_call(writer, expr);
 }
 
 static void write_collation(Writer *writer, Collation collation)
@@ -231,10 +251,8 @@ static Writer writer_new(Session *session)
     Statement *statement = NEW(session, Statement);
     *statement = (Statement){NULL, list_new(session), list_new(session), list_new(session)};
     g_ptr_array_add(session->statements, statement);
-    Writer writer = {session, statement, g_string_new(NULL), list_new(session)};
-    writer.frame =
-        add_feed(&writer, (Feed){.types = list_new(session), .columns = list_new(session)});
-    return writer;
+    return (Writer){session, statement, g_string_new(NULL), list_new(session),
+                    .arguments = list_new(session)};
 }
 
 static Statement *finish(Writer *writer)
@@ -248,10 +266,24 @@ static Statement *finish(Writer *writer)
 Statement *statement_over_frame(Session *session, Expr *expr)
 {
     Writer writer = writer_new(session);
+    writer.frame =
+        add_feed(&writer, (Feed){.types = list_new(session), .columns = list_new(session)});
     put(&writer, "SELECT ");
     write_expression(&writer, expr);
     g_string_append_printf(writer.sql, " FROM t%d", writer.frame->id);
     return finish(&writer);
+}
+
+void make_routine(Session *session, Expr *subquery)
+{
+    Writer writer = writer_new(session);
+    put(&writer, "SELECT ");
+    write_call(&writer, subquery);
+    *subquery = *EXPR_OF_LIST(session,
+                              (.type = subquery->type, .collation = subquery->collation,
+                               .varies = true, .is_volatile = writer.is_volatile,
+                               .function = &function_correlated, .routine = finish(&writer)),
+                              writer.arguments);
 }
 
 Statement *statement_of_block(Session *session, Block *block, GPtrArray *outputs)

@@ -1,7 +1,5 @@
 #include "run/evaluate.h"
 
-#include "run/store.h"
-
 bool expression_open(const Expr *expr, GError **error)
 {
     if (expr->statement)
@@ -10,7 +8,7 @@ bool expression_open(const Expr *expr, GError **error)
         if (!expression_open(expr->arguments[i], error))
             return false;
     }
-    return !expr->store || store_fill(expr->store, error);
+    return call_open(expr, error);
 }
 
 bool expressions_open(GPtrArray *exprs, GError **error)

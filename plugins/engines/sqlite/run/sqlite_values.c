@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-enum { JSON_SUBTYPE = 'J', MOST_ARGUMENTS = 127 };
+enum { JSON_SUBTYPE = 'J' };
 
-static Value take_value(const Type *type, sqlite3_value *given)
+Value take_value(const Type *type, sqlite3_value *given)
 {
     int kind = sqlite3_value_type(given);
     if (kind == SQLITE_NULL)
@@ -38,10 +38,10 @@ static inline Value plain_value(const Value *value, char *bytes)
     return value->kind == VALUE_REAL && isnan(value->real) ? text_value("NaN", 3) : *value;
 }
 
-void bind_constant(sqlite3_stmt *prepared, int index, const Expr *constant)
+void bind_value(sqlite3_stmt *prepared, int index, const Value *given)
 {
     char bytes[sizeof(WeirInt128)];
-    Value value = plain_value(&constant->value, bytes);
+    Value value = plain_value(given, bytes);
     if (value.kind == VALUE_INTEGER)
         sqlite3_bind_int64(prepared, index, value.integer);
     else if (value.kind == VALUE_REAL)
@@ -50,6 +50,8 @@ void bind_constant(sqlite3_stmt *prepared, int index, const Expr *constant)
         sqlite3_bind_text(prepared, index, value.text.data, (int)value.text.size, SQLITE_TRANSIENT);
     else if (value.kind == VALUE_BLOB)
         sqlite3_bind_blob(prepared, index, value.text.data, (int)value.text.size, SQLITE_TRANSIENT);
+    else
+        sqlite3_bind_null(prepared, index);
 }
 
 void give_result(sqlite3_context *context, const Type *type, const Value *given)
@@ -83,18 +85,13 @@ bool check_results(const WeirColumn *column, GError **error)
            weir_fail(error, "a function made text that is not valid UTF-8");
 }
 
-typedef struct {
-    Worker *worker;
-    Call *call;
-} Callback;
-
 static Call *call_of(sqlite3_context *context)
 {
-    const Callback *callback = sqlite3_user_data(context);
+    Call *call = sqlite3_user_data(context);
     /* SQLite finishes its aggregates after a failure too, and the first error is the one to tell.
      */
-    callback->call->error = callback->worker->error ? NULL : &callback->worker->error;
-    return callback->call;
+    call->error = call->worker->error ? NULL : &call->worker->error;
+    return call;
 }
 
 static void end_call(sqlite3_context *context, const Call *call, bool succeeded,
@@ -181,16 +178,14 @@ static void end_aggregate(sqlite3_context *context)
 int register_call(Worker *worker, const Expr *expr)
 {
     g_autofree char *name = g_strdup_printf("f%d", expr->id);
-    Callback *callback = g_new(Callback, 1);
-    *callback = (Callback){worker, worker_call(worker, expr, NULL)};
-    int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    Call *call = worker_call(worker, expr, NULL);
+    int flags = SQLITE_UTF8 | (expr->is_volatile ? 0 : SQLITE_DETERMINISTIC);
 #ifdef SQLITE_RESULT_SUBTYPE
     flags |= SQLITE_SUBTYPE | SQLITE_RESULT_SUBTYPE;
 #endif
     if (expr->aggregate)
-        return sqlite3_create_window_function(worker->database, name, 1, SQLITE_UTF8, callback,
-                                              add_row, end_aggregate, give_aggregate, remove_row,
-                                              g_free);
-    return sqlite3_create_function_v2(worker->database, name, -1, flags, callback, call_function,
-                                      NULL, NULL, g_free);
+        return sqlite3_create_window_function(worker->database, name, 1, SQLITE_UTF8, call, add_row,
+                                              end_aggregate, give_aggregate, remove_row, NULL);
+    return sqlite3_create_function_v2(worker->database, name, -1, flags, call, call_function, NULL,
+                                      NULL, NULL);
 }

@@ -54,17 +54,23 @@ Call *worker_call(Worker *worker, const Expr *expr, GError **error)
     Call *call = g_hash_table_lookup(worker->calls, expr);
     if (!call) {
         call = g_new(Call, 1);
-        *call = (Call){expr, worker->session};
+        *call = (Call){expr, worker->session, .worker = worker};
         g_hash_table_insert(worker->calls, (Expr *)expr, call);
     }
     call->error = error;
     return call;
 }
 
+bool call_open(const Expr *call, GError **error)
+{
+    return (!call->store || store_fill(call->store, error)) &&
+           (!call->routine || statement_open(call->routine, error));
+}
+
 bool statement_open(const Statement *statement, GError **error)
 {
     FOR_EACH (Expr, call, statement->calls) {
-        if (call->store && !store_fill(call->store, error))
+        if (!call_open(call, error))
             return false;
     }
     FOR_EACH (Feed, feed, statement->feeds) {
@@ -105,6 +111,7 @@ static int open_database(Worker *worker)
                         MIN(session_lane_budget(worker->session) >> 11, MOST_SORTED_KILOBYTES));
     status = sqlite3_exec(database, settings, NULL, NULL, NULL);
     sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_limit(database, SQLITE_LIMIT_FUNCTION_ARG, MOST_ARGUMENTS);
     sqlite3_limit(database, SQLITE_LIMIT_LENGTH, WEIR_MAX_CELL_SIZE);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
@@ -138,8 +145,8 @@ sqlite3_stmt *worker_prepare(Worker *worker, const Statement *statement, GError 
         fail(worker, error);
         return NULL;
     }
-    FOR_EACH (Expr, constant, statement->constants)
-        bind_constant(prepared, (int)constant_index + 1, constant);
+    FOR_EACH (Expr, constant, statement->parameters)
+        bind_value(prepared, (int)constant_index + 1, &constant->value);
     g_hash_table_insert(worker->prepared, (Statement *)statement, prepared);
     return prepared;
 }

@@ -21,12 +21,12 @@ typedef struct {
 /* SQL that the planner wrote. */
 struct Statement {
     const char *sql;
-    GPtrArray *constants; /* for its parameters */
-    GPtrArray *calls;     /* expressions that it calls as f<id> */
+    GPtrArray *parameters; /* constants and, in a routine, columns that number its arguments */
+    GPtrArray *calls;      /* expressions that it calls as f<id> */
     GPtrArray *feeds;
 };
 
-typedef struct {
+typedef struct Worker {
     Session *session;
     GHashTable *calls;
     sqlite3 *database; /* opened when it is first needed */
@@ -44,14 +44,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_give_back)
 void workers_free(Session *session);
 
 Call *worker_call(Worker *worker, const Expr *expr, GError **error);
-/* Fills the stores that it needs. */
+/* These fill the stores that it needs. */
+bool call_open(const Expr *call, GError **error);
 bool statement_open(const Statement *statement, GError **error);
 /* The worker owns the result. */
 sqlite3_stmt *worker_prepare(Worker *worker, const Statement *statement, GError **error);
 WeirStep worker_step(Worker *worker, sqlite3_stmt *prepared, GError **error);
 
 /* sqlite_values.c */
-void bind_constant(sqlite3_stmt *prepared, int index, const Expr *constant);
+enum { MOST_ARGUMENTS = 127 };
+Value take_value(const Type *type, sqlite3_value *given);
+void bind_value(sqlite3_stmt *prepared, int index, const Value *given);
 void give_result(sqlite3_context *context, const Type *type, const Value *value);
 void append_result(WeirColumn *column, const Type *type, sqlite3_stmt *prepared, int index);
 /* Whether text that SQLite made is UTF-8, which it does not promise. */

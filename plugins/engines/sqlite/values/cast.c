@@ -7,6 +7,19 @@ static Value formatted(const Cast *cast, const Value *value)
     return text_value(cast->scratch->data, cast->scratch->size);
 }
 
+static Value json_number(WeirText json)
+{
+    enum { SAFE_DIGITS = 15 };
+    Value number;
+    if (!number_from_text(json, &number))
+        return text_value(json.data, json.size);
+    if (number.kind == VALUE_REAL && json.size > SAFE_DIGITS) {
+        number.digits = json.data;
+        number.digit_count = (uint32_t)json.size;
+    }
+    return number;
+}
+
 /* A JSON scalar as SQLite's json_extract() gives it. Arrays and objects stay JSON. */
 static Value unwrap_json(WeirText json, WeirBuffer *scratch)
 {
@@ -20,7 +33,7 @@ static Value unwrap_json(WeirText json, WeirBuffer *scratch)
         json = weir_json_string(json, scratch);
         return text_value(json.data, json.size);
     case WEIR_CELL_NUMBER:
-        return number_from_text(json, &value) ? value : text_value(json.data, json.size);
+        return json_number(json);
     default:
         value.is_json = true;
         return value;
@@ -102,6 +115,11 @@ bool cast_value(const Cast *cast, const Value *value, Value *result)
 {
     Cast typed = *cast;
     typed.from = value_type(cast->from, value);
+    Value spelt = text_value(value->digit_count ? value->digits : NULL, value->digit_count);
+    if (value->digit_count && !type_is_float(cast->to)) {
+        typed.from = &type_json;
+        value = &spelt;
+    }
     if (typed.from->type != WEIR_JSON || cast->to->type >= WEIR_TEXT)
         return cast_typed(&typed, value, result);
     /* A JSON number goes by its digits, of which a double may not hold all. */

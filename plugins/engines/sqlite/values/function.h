@@ -9,6 +9,7 @@ typedef struct {
     const Expr *expr;
     Session *session;
     GError **error;
+    struct Worker *worker;
     WeirBuffer scratch; /* for the result's text, which is copied before the next call */
     void *cache;
     GDestroyNotify free_cache;
@@ -83,5 +84,10 @@ int date_part_named(const char *name, bool for_truncating);
 extern const Function function_strftime;
 bool is_simple_format(const char *format);
 
+/* Follows keys and positions. The option makes JSON's null NULL. */
+extern const Function function_json_member;
+
+/* Runs the expression's routine. */
+extern const Function function_correlated;
 /* Over the rows of a query that is not correlated, which are in the expression's store. */
 extern const Function function_first_row, function_any_row, function_among_rows;

@@ -66,8 +66,8 @@ WeirInt128 wide_from_ordered(const char *bytes)
     return high * ((WeirInt128)1 << 64) + GUINT64_FROM_BE(halves[1]);
 }
 
-/* A dynamic number is stored as the nearest double, what an integer has beyond that, and its kind.
- * Text and blobs are followed by their `is_json`. */
+/* A dynamic number is stored as the nearest double, what an integer has beyond that, and its kind,
+ * then any digits that it keeps. Text and blobs are followed by their `is_json`. */
 typedef struct __attribute__((packed)) {
     uint8_t rank;
     uint64_t nearest;
@@ -86,7 +86,8 @@ static Value read_dynamic(WeirText stored)
     memcpy(&number, stored.data, sizeof number);
     double nearest = real_from_ordered(GUINT64_FROM_BE(number.nearest));
     if (number.kind == VALUE_REAL)
-        return real_value(nearest);
+        return (Value){VALUE_REAL, .digit_count = (uint32_t)(stored.size - sizeof number),
+                       .real = nearest, .digits = stored.data + sizeof number};
     return integer_value(
         (int64_t)((WeirInt128)nearest + GUINT16_FROM_BE(number.excess) - EXCESS_BIAS));
 }
@@ -105,7 +106,9 @@ static void append_dynamic(WeirColumn *column, const Value *value)
     uint16_t excess = (uint16_t)((whole ? value->integer - (WeirInt128)nearest : 0) + EXCESS_BIAS);
     StoredNumber number = {VALUE_REAL, GUINT64_TO_BE(real_to_ordered(nearest)),
                            GUINT16_TO_BE(excess), value->kind};
-    weir_column_append(column, &number, sizeof number);
+    weir_buffer_append(&column->data, &number, sizeof number);
+    weir_buffer_append(&column->data, value->digits, value->digit_count);
+    weir_column_end_value(column);
 }
 
 Value value_read_other(const Type *type, const WeirColumn *column, size_t row)
@@ -198,7 +201,9 @@ static size_t format_fixed(const Type *type, const Value *value, char *out)
 void value_format(const Type *type, const Value *value, WeirBuffer *out)
 {
     type = value_type(type, value);
-    if (weir_type_has_offsets(type->type))
+    if (value->digit_count)
+        weir_buffer_append(out, value->digits, value->digit_count);
+    else if (weir_type_has_offsets(type->type))
         weir_buffer_append(out, value->text.data, value->text.size);
     else
         out->size += format_fixed(type, value, weir_buffer_reserve(out, WEIR_FORMAT_SIZE));

@@ -72,9 +72,14 @@ typedef enum {
 typedef struct {
     ValueKind kind;
     bool is_json; /* of dynamic text */
+    uint32_t
+        digit_count; /* not 0 for a dynamic real that JSON spelt with more digits than it holds */
     union {
         int64_t integer;
-        double real;
+        struct {
+            double real;
+            const char *digits;
+        };
         WeirInt128 wide;
         WeirText text; /* borrowed */
     };
