@@ -11,8 +11,17 @@
 #include <unistd.h>
 
 const Command *const all_commands[] = {
-    &run_command,     &import_command, &db_query_command, &db_load_command, &db_dump_command,
-    &inspect_command, &check_command,  &state_command,    &plugins_command, &describe_command, NULL,
+    &run_command,
+    &import_command,
+    &db_query_command,
+    &db_load_command,
+    &db_dump_command,
+    &inspect_command,
+    &check_command,
+    &state_command,
+    &plugins_command,
+    &describe_command,
+    NULL,
 };
 
 static void tune_process(void)
@@ -20,6 +29,8 @@ static void tune_process(void)
     /* Batches come and go all the time. Kept in the heap, their pages are not faulted in anew. */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    /* With an arena for each thread, each would keep its own peak. */
+    mallopt(M_ARENA_MAX, 3);
     /* These can be set only before SQLite's first use, and several plugins use it. */
     sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);

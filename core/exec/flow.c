@@ -5,7 +5,7 @@
 enum {
     LEAST_BUDGET = 8 << 20,
     BUDGET_FOR_A_THREAD = 2 << 20,
-    MOST_BUDGET = 48 << 20,
+    MOST_BUDGET = 40 << 20,
     OPEN_SPLITS_FOR_A_THREAD = 4,
     /* A short result is held to its end, so that a failure shows none of it. */
     SHORT_RESULT = 1 << 20,

@@ -74,6 +74,7 @@ static WeirTable *result_of(Job *job, const char *sql, GError **error)
                : NULL;
     if (!config)
         return NULL;
+    run->rereads = true;
     Result *result = g_new(Result, 1);
     result->query = (WeirQuery){sql, (WeirTable **)job->sources->pdata, job->sources->len,
                                 run->parameters, run->options->timezone};

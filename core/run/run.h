@@ -42,6 +42,7 @@ typedef struct Run {
     struct Run *parent; /* for one table of many: the run whose sources' snapshots it shares */
     const Settings *path_settings; /* reading options for the paths that a query names, or NULL */
     const WeirBatch *parameters;
+    bool rereads; /* a query or a ledger is likely to read a source more than once */
     int threads;
     Rejects *rejects;
     SpoolStore *spools;

@@ -213,6 +213,7 @@ Ledger *ledger_apply(WeirTable *table, Mark mark, GError **error)
     g_array_set_clear_func(ledger->arrivals, arrival_clear);
     if (!table_list_files(table, error))
         return NULL;
+    table->context->run->rereads = true;
     find_arrivals(ledger);
     if (!weir_parallel(table->context, ledger->arrivals->len, hash_arrival, ledger, error))
         return NULL;

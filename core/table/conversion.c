@@ -126,6 +126,13 @@ static WeirColumn *file_column(const WeirBatch *batch)
     return column;
 }
 
+/* Sparse JSON lacks most of its columns in any one batch, so those of a type are all one. */
+static WeirColumn *shared_nulls(WeirColumn **by_type, WeirType type, size_t length)
+{
+    return by_type[type] ? weir_column_ref(by_type[type])
+                         : (by_type[type] = weir_column_new_nulls(type, length));
+}
+
 static WeirBatch *reject_misfits(const Conversion *conversion, const WeirBatch *raw,
                                  const WeirBatch *typed, const Misfits *misfits, GError **error)
 {
@@ -158,6 +165,7 @@ WeirBatch *conversion_apply(const Conversion *conversion, const WeirBatch *raw, 
     }
     g_autoptr(WeirBatch) typed = weir_batch_new_like(conversion->schema, raw);
     g_auto(Misfits) misfits = {raw->length};
+    WeirColumn *nulls[WEIR_CELLS] = {0};
     for (size_t i = 0; i < conversion->schema->count; i++) {
         const ColumnEvidence *column = misfits.column = conversion->columns[i];
         ptrdiff_t index = column ? weir_schema_find(raw->schema, column->name) : -1;
@@ -166,7 +174,7 @@ WeirBatch *conversion_apply(const Conversion *conversion, const WeirBatch *raw, 
             typed->columns[i] = file_column(raw);
         else if (index < 0)
             typed->columns[i] =
-                weir_column_new_nulls(conversion->schema->fields[i].type, raw->length);
+                shared_nulls(nulls, conversion->schema->fields[i].type, raw->length);
         else
             typed->columns[i] = typer_convert(column->typer, &raw->schema->fields[index],
                                               raw->columns[index], note_misfit, &misfits, &row);

@@ -260,7 +260,8 @@ static WeirInput *open_stored(FileSet *set, size_t index, bool ranged, Replay **
     follow_page(set, input->info.next_url);
     /* A large file that its storage pins to a version is cheaper to fetch again, on the rare
      * restart, than to copy on every run, and may not fit in the temporary folder. */
-    bool refetched = set->storage.class->list && input->info.size > LARGEST_KEPT;
+    bool refetched =
+        !set->context->run->rereads && set->storage.class->list && input->info.size > LARGEST_KEPT;
     if (input->info.cheap || ((ranged || refetched) && input->class.read_at))
         return input;
     *replay = replay_new(set->context->run, input);
