@@ -61,7 +61,9 @@ def test_several_connections_share_one_login(weir, database, sshd):
     logins = sshd.log().count("Accepted")
     copy = ["-f", f"{database.url}?table=t", "-e", f"{database.url}?table=u", "--create"]
     weir("run", "--ssh", sshd.address, *sshd.login, *copy)
-    assert database.value("SELECT count(*) FROM t JOIN u USING (id, body)") == "20000"
+    assert database.sql("SELECT * FROM u ORDER BY id") == database.sql(
+        "SELECT * FROM t ORDER BY id"
+    )
     assert sshd.log().count("Accepted") == logins + 1
 
 
