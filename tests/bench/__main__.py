@@ -44,15 +44,18 @@ def judge(case: Case, race: Race, runs: int) -> Outcome:
     check_agreement(race)
     peer, theirs = min(zip(race.peers, others), key=lambda pair: pair[1].wall)
     ratio, share = theirs.wall / ours.wall, parquet_share(race)
+    target = case.target
+    if race.extra_seconds:
+        target = theirs.wall / (theirs.wall + race.extra_seconds)
     misses = {
-        "too slow": ratio < case.target,
+        "too slow": ratio < target,
         "too much memory": race.megabytes and ours.megabytes > race.megabytes,
         "file too large": share and share > LARGEST_PARQUET,
     }
     verdict = ", ".join(name for name, missed in misses.items() if missed)
-    cells = [case.name, f"{ratio:.2f}x", f"{case.target:g}x", *cost_cells(ours), peer.name]
+    cells = [case.name, f"{ratio:.2f}x", f"{target:.2g}x", *cost_cells(ours), peer.name]
     cells += [*cost_cells(theirs), f"{share:.0%}" if share else "", verdict or "ok"]
-    return Outcome(ratio / case.target, not verdict, cells)
+    return Outcome(ratio / target, not verdict, cells)
 
 
 def run_case(case: Case, cache: Path, scale: float, runs: int) -> Outcome:

@@ -41,6 +41,7 @@ class Race:
     ordered: bool = True  # whether the rows must come in the same order
     float_digits: int | None = None  # compare floats to so many digits, as sums depend on order
     megabytes: int | None = 128  # weir's limit
+    extra_seconds: float | None = None  # in place of a ratio: how much longer weir may take
 
 
 @dataclass(frozen=True)
