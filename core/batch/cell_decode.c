@@ -238,6 +238,8 @@ static WeirColumn *copy_cells(const WeirColumn *cells, WeirType type, unsigned *
         uint64_t nulls = 0;
         for (size_t row = first, end = MIN(first + 64, length); row < end; row++) {
             WeirCell cell = from[row];
+            /* A NULL may still have the size of the text that stood for it. */
+            cell.tag = weir_cell_kind(cell) == WEIR_CELL_NULL ? 0 : cell.tag;
             out = copy_wide(out, data + cell.offset, cell.tag >> 4);
             offsets[row + 1] = (int32_t)(out - start);
             nulls |= (uint64_t)(cell.tag <= WEIR_CELL_BARE) << (row & 63);
@@ -246,7 +248,7 @@ static WeirColumn *copy_cells(const WeirColumn *cells, WeirType type, unsigned *
         if (nulls)
             store_word((char *)weir_column_validity(column) + first / 8, ~nulls);
     }
-    column_set_data_size(column, size);
+    column_set_data_size(column, (size_t)(out - start));
     column->length = length;
     *kinds = met;
     return column;
