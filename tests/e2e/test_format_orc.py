@@ -4,6 +4,7 @@ that cannot write."""
 import ctypes
 import itertools
 import random
+import string
 from datetime import date, datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -166,17 +167,37 @@ def test_decimals_with_no_declared_scale_keep_every_digit(weir):
     assert decimals((10**37, 0), (1, 30)) == [str(10**37), "0." + "0" * 29 + "1"]
 
 
-def test_lzo(weir):
-    library = ctypes.CDLL("liblzo2.so.2")
+def lzo_chunk(block):
+    return (len(block) * 2).to_bytes(3, "little") + block
+
+
+@pytest.mark.parametrize("compressor", ["lzo1x_1_compress", "lzo1x_999_compress"])
+def test_lzo_matches_of_every_length_and_distance(weir, compressor):
+    compress = getattr(ctypes.CDLL("liblzo2.so.2"), compressor)
 
     def pack(data):
-        out, size = ctypes.create_string_buffer(1000), ctypes.c_size_t()
+        out, size = ctypes.create_string_buffer(2 * len(data) + 99), ctypes.c_size_t()
         work = ctypes.create_string_buffer(1 << 20)
-        library.lzo1x_1_compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size), work)
-        return (size.value * 2).to_bytes(3, "little") + out.raw[: size.value]
+        compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size), work)
+        return lzo_chunk(out.raw[: size.value])
 
-    streams = {DATA: b"ab" * 200, LENGTH: literals([400], varint)}
-    assert values(weir, built(STRING, 1, streams, codec=3, pack=pack)) == ["ab" * 200]
+    chance, text = random.Random(1), "ab" * 200
+    while len(text) < 60_000:
+        text += "".join(chance.choices(string.ascii_letters, k=chance.choice([0, 1, 3, 9, 300])))
+        start = chance.randrange(len(text))
+        text += text[start : start + chance.choice([2, 3, 8, 40, 600])]
+    streams = {DATA: text.encode(), LENGTH: literals([len(text)], varint)}
+    assert values(weir, built(STRING, 1, streams, codec=3, pack=pack)) == [text]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [b"\x15ab", b"\x15abcd", b"\x15abcd\x40\x01\x11\0\0", b"\x15abcd\x20" + b"\0" * 9],
+    ids=["short run", "no end", "match before the start", "endless length"],
+)
+def test_a_damaged_lzo_block_is_refused(weir, block):
+    data = built(LONG, 1, {DATA: literals([0])}, codec=3, pack=lambda _: lzo_chunk(block))
+    assert "LZO block is damaged" in weir.fails("run", "-f", "-", stdin=data)
 
 
 def test_a_query_reads_only_its_columns_and_broken_text_is_a_bad_row(weir):

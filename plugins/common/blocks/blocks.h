@@ -28,6 +28,7 @@ extern const BlockCodec block_zstd;      /* zstd */
 extern const BlockCodec block_brotli;    /* brotli */
 extern const BlockCodec block_lz4;       /* lz4: a raw block */
 extern const BlockCodec block_lz4_frame; /* lz4 */
+extern const BlockCodec block_lzo;       /* lzo: raw LZO1X, which cannot be compressed */
 extern const BlockCodec block_bzip2;     /* bzip2 */
 extern const BlockCodec block_xz;        /* xz */
 

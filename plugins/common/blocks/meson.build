@@ -8,6 +8,7 @@ block_libraries = {
     dependency('libbrotlienc', required: false),
   ],
   'lz4': [dependency('liblz4', required: false)],
+  'lzo': [],
   'bzip2': [cc.find_library('bz2', has_headers: 'bzlib.h', required: false)],
   'xz': [dependency('liblzma', required: false)],
 }

@@ -1,7 +1,3 @@
-# liblzo2 is under the GPL, so a build may leave it out and still read every other file.
-lzo = dependency('lzo2', required: get_option('orc_lzo'))
-orc_lzo = lzo.found() ? [declare_dependency(compile_args: '-DHAVE_LZO', dependencies: lzo)] : []
-
 modules += {
   'name': 'orc',
   'sources': files(
@@ -16,10 +12,11 @@ modules += {
     'survey.c',
     'values.c',
   ),
-  'dependencies': orc_lzo + [
+  'dependencies': [
     blocks['deflate'],
     blocks['snappy'],
     blocks['lz4'],
+    blocks['lzo'],
     blocks['zstd'],
     blocks['brotli'],
   ],

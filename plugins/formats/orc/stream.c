@@ -1,9 +1,6 @@
 #include "stream.h"
 
 #include <string.h>
-#ifdef HAVE_LZO
-#include <lzo/lzo1x.h>
-#endif
 
 #define CHUNK_HEADER 3
 /* The streams of a stripe share this much of read-ahead; each request to a remote store is dear. */
@@ -13,31 +10,14 @@
 #define SMALL_CHUNK 4096
 #define MOST_FOOTER ((size_t)256 << 20)
 
-#ifdef HAVE_LZO
-static BlockOutcome decode_lzo(WeirText data, char *out, size_t *size)
-{
-    lzo_uint given = *size;
-    int status =
-        lzo1x_decompress_safe((const uint8_t *)data.data, data.size, (uint8_t *)out, &given, NULL);
-    *size = given;
-    return status == LZO_E_OK               ? BLOCK_DECODED
-           : status == LZO_E_OUTPUT_OVERRUN ? BLOCK_NEEDS_ROOM
-                                            : BLOCK_DAMAGED;
-}
-#else
-#define decode_lzo NULL
-#endif
-
 bool orc_choose_codec(OrcFile *file, uint64_t number, WeirError **error)
 {
-    static const BlockCodec lzo = {"LZO", NULL, decode_lzo};
-    static const BlockCodec *const codecs[] = {NULL,       &block_deflate, &block_snappy, &lzo,
-                                               &block_lz4, &block_zstd,    &block_brotli};
+    static const BlockCodec *const codecs[] = {
+        NULL, &block_deflate, &block_snappy, &block_lzo, &block_lz4, &block_zstd, &block_brotli};
     if (number >= G_N_ELEMENTS(codecs))
         return weir_fail(error, "the ORC codec number %" G_GUINT64_FORMAT " is unknown", number);
     file->codec = codecs[number];
-    return !file->codec || file->codec->decode ||
-           weir_fail(error, "the file is compressed with LZO, and weir was built without liblzo2");
+    return true;
 }
 
 OrcStream stream_open(const OrcFile *file, uint64_t offset, uint64_t size)
