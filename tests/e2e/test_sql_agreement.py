@@ -126,7 +126,7 @@ def test_queries_agree_with_duckdb(weir, folder, query):
         "WITH c(x) AS (VALUES (1), (5) UNION SELECT x * 3 % 7 FROM c ORDER BY 1 DESC) "
         "SELECT x FROM c",
         "SELECT b.id, e.key, e.value FROM b, json_each(json_array(b.n, b.id)) e WHERE e.value > 3",
-        "SELECT fullkey, type FROM json_tree('{\"a\": [1, {\"b\": null}]}')",
+        'SELECT fullkey, type FROM json_tree(\'{"a": [1, {"b": null}]}\')',
         "SELECT json_set('{}', '$.n', n, '$.s', json_array(s)) ->> '$.s[0]' FROM b",
         "SELECT strftime('%d/%m/%Y %H:%M:%S', ts), strftime('%j %w', ts), julianday(ts), "
         "unixepoch(ts), datetime(ts, 'start of month', '+36 hours'), time(ts) FROM a",

@@ -43,7 +43,7 @@ def assert_agrees(weir, table, sql, *arguments):
         "SELECT count(DISTINCT s), count(DISTINCT id) FROM t",
         "SELECT a.id, b.s FROM t a LEFT JOIN t b ON b.k = a.id AND b.g < 2 ORDER BY 1, b.id",
         "SELECT count(*), count(a.id), count(b.id) FROM t a FULL JOIN t b ON a.k = b.id + 9",
-        "SELECT count(*) FROM t WHERE s IN (SELECT 'name ' || id * 2 FROM t)",
+        "SELECT count(*) FROM t WHERE s IN (SELECT 'name ' || (id * 2) FROM t)",
     ],
 )
 def test_spilling_gives_the_same_rows(weir, table, sql):
@@ -111,6 +111,8 @@ def test_an_endless_query_can_be_interrupted(weir):
 
 def test_filters_reach_the_source_through_subqueries(weir):
     pq.write_table(pa.table({"n": range(100_000)}), weir.folder / "t.parquet", row_group_size=1000)
-    sql = "WITH v AS (SELECT n AS m FROM t) SELECT count(*) AS n FROM v WHERE m BETWEEN 5000 AND 5010"
+    sql = (
+        "WITH v AS (SELECT n AS m FROM t) SELECT count(*) AS n FROM v WHERE m BETWEEN 5000 AND 5010"
+    )
     assert weir.rows("-f", "t.parquet", "-q", sql, "--report", "report.json") == [{"n": 11}]
     assert json.loads((weir.folder / "report.json").read_text())["rows_read"] <= 1000

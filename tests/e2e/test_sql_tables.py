@@ -75,7 +75,7 @@ def test_the_last_statement_gives_the_result(weir, people):
 
 def test_columns_answer_to_plain_spellings(weir):
     weir.write("t.jsonl", '{"Country Name": "Chad", "city": {"lat": 12.1}, "a": 1, "A": 2}\n')
-    sql = "SELECT Country_Name, \"country name\", city_lat, city.lat, A, t.a, a+A FROM t"
+    sql = 'SELECT Country_Name, "country name", city_lat, city.lat, A, t.a, a+A FROM t'
     assert weir("run", "-f", "t.jsonl", "--flatten-nested", "-q", sql).out.splitlines() == [
         "Country_Name,Country Name,city_lat,city.lat,A,a,a+A",
         "Chad,Chad,12.1,12.1,2,1,3",
@@ -125,7 +125,7 @@ def test_a_table_may_be_wider_than_sqlite_allows(weir):
     [
         ("SELECT * FROM peple", 'no such table: "peple"; did you mean "people"?'),
         ("SELECT nmae FROM people", 'no such column: "nmae"; did you mean "name"?'),
-        ('SELECT 1 FROM people WHERE "nmae" = \'x\'', 'did you mean "name"?'),
+        ("SELECT 1 FROM people WHERE \"nmae\" = 'x'", 'did you mean "name"?'),
         ("SELECT p.agee FROM people p", 'did you mean "p.age"?'),
         ("SELECT lenght(name) FROM people", 'did you mean "length"?'),
         ("SELECT age FROM people a, people b", "ambiguous"),
@@ -133,7 +133,10 @@ def test_a_table_may_be_wider_than_sqlite_allows(weir):
         ("SELECT age FROM people ORDER BY 2", "out of range"),
         ("SELECT 1 UNION SELECT 1, 2", "1 and 2 columns"),
         ("SELECT substr(name) FROM people", "at least 2 arguments"),
-        ("SELECT name,\nFROM people", "line 2 of the query: expected an expression, but found FROM"),
+        (
+            "SELECT name,\nFROM people",
+            "line 2 of the query: expected an expression, but found FROM",
+        ),
         ("SELECT 'ada", "never closed"),
         ("SELECT * FROM 'absent.csv'", "absent.csv"),
         pytest.param("SELECT " + "(" * 9000 + "1" + ")" * 9000, "nested", id="parentheses"),

@@ -140,7 +140,9 @@ def test_a_condition_guards_those_after_it(weir, query):
 
 
 def test_decimals_are_exact_in_every_clause(weir, query):
-    weir.write("t.csv", "g,a\nx,9.000\nx,91234567890123456.001\ny,91234567890123465.002\nz,99.000\n")
+    weir.write(
+        "t.csv", "g,a\nx,9.000\nx,91234567890123456.001\ny,91234567890123465.002\nz,99.000\n"
+    )
     sql = "SELECT g, sum(a) FROM 't.csv' GROUP BY g HAVING sum(a) > 100 ORDER BY sum(a) DESC"
     assert query(sql) == [
         ["y", Decimal("91234567890123465.002")],
