@@ -29,6 +29,11 @@ WeirInt128 weir_power_of_ten(int exponent)
 
 static const char *skip_digits(const char *at, const char *end)
 {
+    for (; end - at >= 8; at += 8) {
+        uint64_t found = non_digits(load_word(at) ^ each_byte('0'));
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
     while (at < end && (unsigned char)(*at - '0') <= 9)
         at++;
     return at;
@@ -52,6 +57,16 @@ static bool scan_exponent(const char *at, const char *end, int *exponent)
     return true;
 }
 
+static Uint128 append_digits(Uint128 value, const char *at, const char *end)
+{
+    for (; end - at >= 8; at += 8)
+        value = value * 100000000 + join_digits(load_word(at) ^ each_byte('0'));
+    uint64_t rest = 0, factor = powers_of_ten[end - at];
+    for (; at < end; at++)
+        rest = rest * 10 + (unsigned)(*at - '0');
+    return value * factor + rest;
+}
+
 /* `point` is where the point is, or would be, among the digits from `first` to `end`. */
 static void read_significand(const char *first, const char *point, const char *end, Number *number)
 {
@@ -63,12 +78,10 @@ static void read_significand(const char *first, const char *point, const char *e
     number->exponent = first == end ? 0 : number->exponent + (int)(point - end) + (end > point);
     if (number->digits > WEIR_MAX_PRECISION)
         return;
-    Uint128 significand = 0;
-    for (; first < end; first++) {
-        if (first != point)
-            significand = significand * 10 + (unsigned)(*first - '0');
-    }
-    number->significand = significand;
+    bool spans_point = first < point && point < end;
+    number->significand = append_digits(0, first, spans_point ? point : end);
+    if (spans_point)
+        number->significand = append_digits(number->significand, point + 1, end);
 }
 
 bool number_scan(WeirText text, Number *number)

@@ -28,6 +28,20 @@ typedef struct {
     bool has_exponent;
 } Number;
 
+/* `digits` is text xor '0', so a digit is a byte below ten. */
+ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
+{
+    return ((digits + each_byte(0x76)) | digits) & each_byte(0x80);
+}
+
+/* The number that eight such digits spell. */
+ALWAYS_INLINE uint64_t join_digits(uint64_t word)
+{
+    word = (word * (10 * 256 + 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * (100 * 65536 + 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
+    return word * ((UINT64_C(10000) << 32) + 1) >> 32;
+}
+
 /* Reads [+-]digits[.digits][e[+-]digits], where one of the first two runs may be empty. */
 bool number_scan(WeirText text, Number *number);
 /* NaN, Infinity or inf, in any letter case and perhaps signed. */

@@ -5,20 +5,6 @@
 #include "moment.h"
 #include "number.h"
 
-/* `digits` is text xor '0', so a digit is a byte below ten. */
-ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
-{
-    return ((digits + each_byte(0x76)) | digits) & each_byte(0x80);
-}
-
-/* The number that eight such digits spell. */
-ALWAYS_INLINE uint64_t join_digits(uint64_t word)
-{
-    word = (word * (10 * 256 + 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
-    word = (word * (100 * 65536 + 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
-    return word * ((UINT64_C(10000) << 32) + 1) >> 32;
-}
-
 /* From none to eight digits. Anything else among them sets a bit of `faults`. */
 ALWAYS_INLINE uint64_t read_short_digits(const char *at, size_t count, uint64_t *faults)
 {
