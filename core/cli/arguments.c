@@ -15,7 +15,7 @@ const Flag data_flags[] = {
     {0},
 };
 
-static const Flag common_flags[] = {{"help|h"}, {0}};
+static const Flag common_flags[] = {{"help|h"}, {"quiet"}, {"verbose|v"}, {0}};
 
 typedef enum { UNKNOWN, SWITCH, VALUED } FlagKind;
 
@@ -125,7 +125,7 @@ static bool parse_flag(const Command *command, char ***words, Settings *argument
 
 bool arguments_parse(const Command *command, char **words, Settings *arguments, GError **error)
 {
-    bool flags_ended = false;
+    bool flags_ended = false, parsed = true;
     for (; *words; words++) {
         bool is_flag =
             !flags_ended && (*words)[0] == '-' && (*words)[1] && !g_str_has_prefix(*words, "-- ");
@@ -133,17 +133,18 @@ bool arguments_parse(const Command *command, char **words, Settings *arguments, 
             flags_ended = true;
         else if (!is_flag)
             settings_add(arguments, "", *words, 0);
-        else if (!parse_flag(command, &words, arguments, error))
-            return false;
+        else
+            parsed = parse_flag(command, &words, arguments, parsed ? error : NULL) && parsed;
     }
     for (size_t i = 0; i < arguments->len; i++)
         secret_hide_in_url(settings_at(arguments, i)->value);
-    return true;
+    return parsed;
 }
 
 bool arguments_switch(const Settings *arguments, const char *key)
 {
-    return g_strcmp0(settings_get(arguments, key), "true") == 0;
+    const char *value = settings_get(arguments, key);
+    return value && !word_list_has(FALSE_WORDS, value);
 }
 
 GPtrArray *arguments_words(const Settings *arguments)

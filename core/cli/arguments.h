@@ -27,7 +27,7 @@ enum { EXIT_FAILED = 2 };
 
 extern const Flag data_flags[];
 
-/* Fills `arguments` as far as it gets. */
+/* Goes on after a wrong flag, so that `arguments` still has --report. */
 bool arguments_parse(const Command *command, char **words, Settings *arguments, GError **error);
 /* Every flag that the command takes, with underscores. */
 GPtrArray *arguments_known_names(const Command *command);

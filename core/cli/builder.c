@@ -84,11 +84,31 @@ static bool has_unserved(Party party, const GPtrArray *list)
     return false;
 }
 
+/* `-f s3://a -e s3://b --endpoint X` means one store. Credentials stay with the side they follow.
+ */
+static void share_with_sources(const Place *place, const Setting *setting)
+{
+    g_autofree char *scheme = url_scheme(place->sink->url);
+    const Manifest *storage = registry_by_scheme(ROLE_STORAGE, scheme);
+    if (!storage || !word_list_has(storage->roles[ROLE_STORAGE].options, setting->key) ||
+        endpoint_option_is_secret(setting->key))
+        return;
+    for (size_t i = 0; i < place->spec->sources->len; i++) {
+        EndpointSpec *source = place->spec->sources->pdata[i];
+        g_autofree char *own = url_scheme(source->url);
+        if (registry_by_scheme(ROLE_STORAGE, own) == storage &&
+            !settings_get(source->settings, setting->key))
+            settings_add(source->settings, setting->key, setting->value, 0);
+    }
+}
+
 static bool route_option(const Place *place, const Setting *setting, GError **error)
 {
     const char *key = setting->key;
     const EndpointSpec *sink = place->after_sink ? place->sink : NULL;
     bool given;
+    if (sink)
+        share_with_sources(place, setting);
     if (is_reading_option(key)) {
         given =
             give_to_sources(place, setting, false) || give(PARTY_SINK, place, sink, setting, false);
@@ -254,6 +274,12 @@ int command_finish(const Settings *arguments, Spec *spec, GError *error)
     g_ptr_array_add(specs, spec);
     return arguments_switch(arguments, "print_pipeline") ? print_pipeline(spec, &request)
                                                          : pipelines_execute(specs, &request);
+}
+
+int command_refuse(const Settings *arguments, const char *message)
+{
+    return command_finish(arguments, NULL,
+                          g_error_new_literal(G_OPTION_ERROR, G_OPTION_ERROR_FAILED, message));
 }
 
 Settings *arguments_for_load(const Settings *given, const char *source, const char *database)

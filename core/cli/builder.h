@@ -15,5 +15,7 @@ Settings *arguments_for_load(const Settings *given, const char *source, const ch
 Request request_from_arguments(const Settings *arguments, Settings *overrides);
 /* Takes over the spec, or else the error. Returns the exit code. */
 int command_finish(const Settings *arguments, Spec *spec, GError *error);
+/* Wrong usage of a data command, which is reported like any other failure. */
+int command_refuse(const Settings *arguments, const char *message);
 /* Fails unless the text is a database's URL or a profile's name. */
 bool check_database(const char *url, bool writes, GError **error);

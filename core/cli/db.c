@@ -6,7 +6,7 @@ static int load(const Settings *given)
     g_autoptr(GPtrArray) words = arguments_words(given);
     const char *database = settings_get(given, "db");
     if (words->len != 1 || !database)
-        return command_misused("db load takes one file and --db; see `weir db load --help`");
+        return command_refuse(given, "db load takes one file and --db; see `weir db load --help`");
     GError *error = NULL;
     g_autoptr(Settings) arguments = arguments_for_load(given, words->pdata[0], database);
     Spec *spec =
@@ -48,16 +48,17 @@ static int query(const Settings *given)
     g_autoptr(GPtrArray) words = arguments_words(given);
     if (words->len > 1 || !settings_get(given, "db") ||
         (!words->len && !settings_get(given, "query_file")))
-        return command_misused("db query takes one query and --db; see `weir db query --help`");
+        return command_refuse(given,
+                              "db query takes one query and --db; see `weir db query --help`");
     return read_database(given, words->len ? words->pdata[0] : NULL, "jsonl");
 }
 
 static int dump(const Settings *given)
 {
     if (settings_get(given, "") || !settings_get(given, "db") || !settings_get(given, "export"))
-        return command_misused("db dump takes --db and --output; see `weir db dump --help`");
+        return command_refuse(given, "db dump takes --db and --output; see `weir db dump --help`");
     if (settings_get(given, "table") && settings_get(given, "query"))
-        return command_misused("db dump takes --table or --query, not both");
+        return command_refuse(given, "db dump takes --table or --query, not both");
     return read_database(given, settings_get(given, "query"), "parquet");
 }
 
@@ -89,7 +90,11 @@ const Command db_load_command = {
     .name = "db load",
     .summary = "Load a file into a database table, as import does",
     .usage = "  weir db load SOURCE --db URL --table TABLE [--mode MODE] [--create-table]",
-    .flags = (const Flag[]){DATABASE_FLAG, {"delimiter|d", "TEXT", "The field separator"}, {0}},
+    .flags = (const Flag[]){DATABASE_FLAG,
+                            {"source_table|sheet", "NAME",
+                             "The sheet or table of a file that has several (also --sheet)"},
+                            {"delimiter|d", "TEXT", "The field separator"},
+                            {0}},
     .moves_data = true,
     .examples = "  weir db load users.parquet --db sqlite:///shop.db --table users --create-table\n"
                 "  weir db load orders.jsonl --db dev --table orders --mode upsert --upsert-key id",

@@ -4,8 +4,12 @@
 static int run(const Settings *given)
 {
     g_autoptr(GPtrArray) words = arguments_words(given);
-    if (words->len != 1 || !settings_get(given, "file"))
-        return command_misused("import takes one database and --file; see `weir import --help`");
+    size_t files = 0;
+    for (size_t i = 0; i < given->len; i++)
+        files += g_str_equal(settings_at(given, i)->key, "file");
+    if (words->len != 1 || files != 1)
+        return command_refuse(given, "import takes one database and one --file, which may be a "
+                                     "glob in quotes; see `weir import --help`");
     GError *error = NULL;
     if (!check_database(words->pdata[0], true, &error))
         return command_finish(given, NULL, error);

@@ -10,7 +10,8 @@ enum { SHOWN_ROWS = 5 };
 
 static GPtrArray *first_rows(WeirTable *table, GError **error)
 {
-    g_autoptr(GPtrArray) batches = scan_collect(table, &(WeirHints){.limit = SHOWN_ROWS}, SHOWN_ROWS, error);
+    g_autoptr(GPtrArray) batches =
+        scan_collect(table, &(WeirHints){.limit = SHOWN_ROWS}, SHOWN_ROWS, error);
     GPtrArray *rows = batches ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (size_t i = 0; batches && i < batches->len; i++) {
         const WeirBatch *batch = batches->pdata[i];
@@ -29,6 +30,8 @@ static char *pinning_flags(json_t *detected)
     const char *key;
     json_t *value;
     json_object_foreach (detected, key, value) {
+        if (g_str_equal(key, PRIMARY_KEY))
+            continue;
         const char *text = json_string_value(value);
         g_autofree char *flag = g_strdelimit(g_strdup(key), "_", '-');
         bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.,/:")];

@@ -80,7 +80,8 @@ static int run(const Settings *arguments)
         return run_file(arguments, words);
     if (settings_get(arguments, "from") || settings_get(arguments, "until") ||
         arguments_switch(arguments, "full_refresh"))
-        return command_misused("--from, --until and --full-refresh are for a pipeline file");
+        return command_refuse(arguments,
+                              "--from, --until and --full-refresh are for a pipeline file");
     GError *error = NULL;
     Spec *spec = spec_from_arguments(arguments, &error);
     return spec && wants_prompt(arguments) ? open_prompt(arguments, spec)

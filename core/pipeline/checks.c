@@ -77,7 +77,9 @@ Checks *checks_attach(const Plan *plan, Job *job)
     Checks *checks = g_new(Checks, 1);
     *checks = (Checks){plan, job->run,
                        .nulls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
-    g_ptr_array_add(job->sinks, sink_new_watcher(job->run, "checks", begin_watching, watch, checks));
+    /* First, for a cursor is saved from the last reading, which must be one that a sink got. */
+    g_ptr_array_insert(job->sinks, 0,
+                       sink_new_watcher(job->run, "checks", begin_watching, watch, checks));
     return checks;
 }
 
@@ -111,7 +113,8 @@ static bool find_faults(Checks *checks, const char *sql, Findings *findings, GEr
     g_autoptr(Run) run = plan_start_run(checks->plan, NULL);
     g_autoptr(Job) job = job_new(run, sql);
     g_ptr_array_add(job->sources, row_spool_table(checks->spool, run, ROWS_TABLE));
-    g_ptr_array_add(job->sinks, sink_new_watcher(run, "findings", begin_finding, note_findings, findings));
+    g_ptr_array_add(job->sinks,
+                    sink_new_watcher(run, "findings", begin_finding, note_findings, findings));
     return job_transfer(job, error);
 }
 

@@ -43,8 +43,9 @@ static Audience audience_of(const GPtrArray *specs, const Request *request)
 
 static void summarise(const Outcome *outcome, const Request *request)
 {
-    if (outcome->error)
-        say(LEVEL_ERROR, "%s", outcome->error->message);
+    g_autofree char *failure = outcome_failure(outcome);
+    if (failure)
+        say(LEVEL_ERROR, "%s", failure);
     else if (outcome->rows_rejected)
         say(LEVEL_WARNING,
             "%" G_GINT64_FORMAT " rows written, and %" G_GINT64_FORMAT " bad %s skipped",
@@ -55,22 +56,15 @@ static void summarise(const Outcome *outcome, const Request *request)
             outcome->rows_read, outcome->rows_written, outcome_seconds(outcome));
 }
 
-static void fail_after_publishing(Outcome *outcome, GError *error)
-{
-    if (!outcome->error)
-        g_prefix_error(&error, "the run succeeded and its rows are published, but: ");
-    outcome_fail(outcome, error);
-}
-
 /* The run that holds the lock owns the metrics file. */
 static int conclude(Outcome *outcome, const Audience *audience)
 {
     GError *error = NULL;
     if (audience->metrics && !outcome->locked_out &&
         !metrics_write(outcome, audience->name, audience->metrics, &error))
-        fail_after_publishing(outcome, g_steal_pointer(&error));
+        outcome_fail(outcome, g_steal_pointer(&error));
     if (audience->report && !report_write(outcome, audience->name, audience->report, &error))
-        fail_after_publishing(outcome, error);
+        outcome_fail(outcome, error);
     summarise(outcome, audience->request);
     return outcome_exit_code(outcome);
 }
@@ -144,12 +138,9 @@ static const Spec *execute_all(const GPtrArray *specs, const Request *request, O
     g_autoptr(GPtrArray) plans = plans_new(specs, request, &total->error);
     if (!plans)
         return specs->pdata[0];
-    for (size_t i = 0; i < plans->len; i++) {
-        if (((Plan *)plans->pdata[i])->options->log_format)
-            messages_use_json();
+    for (size_t i = 0; i < plans->len; i++)
         if (!plan_confirm(plans->pdata[i], &total->error))
             return specs->pdata[i];
-    }
     g_autoptr(GArray) locks = pipelines_lock(plans, &total->locked_out, &total->error);
     if (!locks)
         return total->locked_out ? NULL : specs->pdata[0];
@@ -157,10 +148,11 @@ static const Spec *execute_all(const GPtrArray *specs, const Request *request, O
         g_auto(Outcome) outcome;
         outcome_init(&outcome);
         execute_plan(plans->pdata[i], &outcome);
-        if (outcome.error && i)
-            g_prefix_error(&outcome.error,
-                           "%s, after the %zu before it had run: ", ((Spec *)specs->pdata[i])->name,
-                           i);
+        /* A signal that came too late to stop one pipeline stops the next. */
+        if (outcome.signal && !outcome.error && i + 1 < plans->len)
+            weir_fail_as(&outcome.error, WEIR_ERROR_CANCELLED, "interrupted");
+        else if (plans->len > 1)
+            g_prefix_error(&outcome.error, "%s: ", ((Spec *)specs->pdata[i])->name);
         outcome_absorb(total, &outcome);
         if (total->error)
             return specs->pdata[i];
@@ -173,6 +165,9 @@ int pipelines_execute(const GPtrArray *specs, const Request *request)
     g_auto(Audience) audience = audience_of(specs, request);
     g_auto(Outcome) total;
     outcome_init(&total);
+    for (size_t i = 0; i < specs->len; i++)
+        if (g_strcmp0(settings_get(((Spec *)specs->pdata[i])->settings, "log_format"), "json") == 0)
+            messages_use_json();
     const Spec *failed = execute_all(specs, request, &total);
     int code = conclude(&total, &audience);
     if (failed && !request->dry_run)

@@ -126,7 +126,13 @@ static bool add_keeper(Increment *increment, Sink *sink, const TableChoice *tabl
         }
     }
     g_array_append_val(increment->keepers, keeper);
-    return keeper_load(increment_keeper(increment, increment->keepers->len - 1), error);
+    Keeper *added = increment_keeper(increment, increment->keepers->len - 1);
+    if (!keeper_load(added, error))
+        return false;
+    /* Without a checkpoint, a folder's data may be these very rows, and its state lost. */
+    if (added->stored.size)
+        sink->endpoint->write->existing = EXISTING_APPEND;
+    return true;
 }
 
 Increment *increment_open(const Plan *plan, Job *job, const TableChoice *table, StateStore *store,
@@ -180,9 +186,21 @@ bool increment_sinks_agree(Increment *increment, size_t a, size_t b)
              memcmp(left->stored.data, right->stored.data, left->stored.size) == 0));
 }
 
-static bool track(Increment *increment, WeirTable *table, Mark mark, GError **error)
+/* Such a sink takes a row's new values, where one that appends would hold the row twice. */
+static bool has_merging_sink(Increment *increment)
+{
+    for (size_t i = 0; i < increment->keepers->len; i++)
+        if (sink_has_mode(increment_keeper(increment, i)->sink->endpoint, "upsert|update"))
+            return true;
+    return false;
+}
+
+static bool track(Increment *increment, WeirTable *table, const EndpointSpec *written, Mark mark,
+                  GError **error)
 {
     const Request *request = increment->plan->request;
+    /* Files that a relative path names move with the pipeline file; the others stay. */
+    const char *folder = strchr("/~", *written->url) ? NULL : increment->plan->spec->folder;
     const char *before = json_string_value(json_object_get(mark.facts, "cursor"));
     Tracked tracked = {table};
     if (mark.facts &&
@@ -192,10 +210,16 @@ static bool track(Increment *increment, WeirTable *table, Mark mark, GError **er
             error, "the checkpoint of %s was saved for another cursor; run with --full-refresh",
             table->context->name);
     if (table->options->cursor)
-        tracked.cursor = cursor_apply(table, mark, request->from, request->until);
-    else if (!(tracked.ledger = ledger_apply(table, mark, error)))
+        tracked.cursor =
+            cursor_apply(table, mark, request->from, request->until, has_merging_sink(increment));
+    else if (!(tracked.ledger = ledger_apply(table, mark, folder, error)))
         return false;
     g_array_append_val(increment->tracked, tracked);
+    if (tracked.ledger && request->full_refresh && !ledger_has_new_files(tracked.ledger))
+        return weir_fail(
+            error,
+            "%s: there is no file to read, so --full-refresh would only remove the sinks' rows",
+            table->context->url);
     return true;
 }
 
@@ -216,7 +240,7 @@ bool increment_select(Increment *increment, GError **error)
     for (size_t i = 0; i < increment->job->sources->len; i++) {
         WeirTable *table = increment->job->sources->pdata[i];
         if ((table->options->incremental || table->options->cursor) &&
-            !track(increment, table,
+            !track(increment, table, increment->plan->spec->sources->pdata[i],
                    checkpoint_mark(increment->header, stored, table->context->name), error))
             return false;
     }

@@ -202,22 +202,22 @@ static bool read_variables(const Nodes *nodes, const GArray *members, GError **e
     return entries || !vars;
 }
 
-static bool read_document(yaml_document_t *document, const Settings *given, bool timeless,
-                          Spec *spec, GError **error)
+static void read_document(yaml_document_t *document, const Settings *given, bool timeless,
+                          Spec *spec)
 {
     g_autoptr(Settings) own = settings_new();
     Variables variables = {given, own, spec->folder, spec->parameters, .timeless = timeless};
     Nodes nodes = {document, &variables};
     g_autoptr(GArray) members =
-        node_members(&nodes, yaml_document_get_root_node(document), "a pipeline", error);
-    if (!members || !read_variables(&nodes, members, error))
-        return false;
+        node_members(&nodes, yaml_document_get_root_node(document), "a pipeline", &spec->mistake);
+    if (!members)
+        return;
+    read_variables(&nodes, members, &spec->mistake);
     for (size_t i = 0; i < members->len; i++)
-        if (!read_member(&nodes, &g_array_index(members, Member, i), spec, error))
-            return false;
+        read_member(&nodes, &g_array_index(members, Member, i), spec,
+                    spec->mistake ? NULL : &spec->mistake);
     if (!spec->sinks->len)
         endpoint_specs_add(spec->sinks, "output", "-");
-    return true;
 }
 
 static GPtrArray *load(const char *path, const Settings *given, GError **error)
@@ -238,10 +238,11 @@ static GPtrArray *load(const char *path, const Settings *given, GError **error)
         spec->folder = g_path_get_dirname(absolute);
         spec->timeless = spec_new(name);
         spec->timeless->folder = g_strdup(spec->folder);
-        if (!read_document(documents->pdata[i], given, false, spec, error) ||
-            !read_document(documents->pdata[i], given, true, spec->timeless, error))
-            return NULL;
-        for (size_t sink = 0; sink < spec->sinks->len; sink++) {
+        read_document(documents->pdata[i], given, false, spec);
+        read_document(documents->pdata[i], given, true, spec->timeless);
+        if (!spec->mistake)
+            spec->mistake = g_steal_pointer(&spec->timeless->mistake);
+        for (size_t sink = 0; !spec->mistake && sink < spec->sinks->len; sink++) {
             EndpointSpec *written = spec->sinks->pdata[sink];
             written->url_varies = !g_str_equal(
                 written->url, ((EndpointSpec *)spec->timeless->sinks->pdata[sink])->url);

@@ -52,6 +52,19 @@ static bool read_condition(const Nodes *nodes, const Member *member, const char 
 static bool read_group(const Nodes *nodes, yaml_node_t *node, const char *name, Spec *spec,
                        GError **error);
 
+/* Any key may name a check, but not with a number or a list under it, nor with a single word under
+ * a key that is nearly a built-in one. */
+static bool is_misspelt(const Member *member)
+{
+    if (member->value->type != YAML_SCALAR_NODE)
+        return member->value->type == YAML_SEQUENCE_NODE && !word_list_has(CONDITION, member->key);
+    const char *text = (const char *)member->value->data.scalar.value;
+    g_auto(GStrv) known = g_strsplit(BUILT_IN, "|", -1);
+    return !text[strspn(text, G_CSET_DIGITS)] ||
+           (!strpbrk(text, " <>=") &&
+            weir_nearest_name(member->key, (const char **)known, g_strv_length(known)));
+}
+
 static bool read_entry(const Nodes *nodes, const Member *member, const char *name, Spec *spec,
                        GError **error)
 {
@@ -60,12 +73,7 @@ static bool read_entry(const Nodes *nodes, const Member *member, const char *nam
         return read_built_in(nodes, member, name ? name : member->key, spec, error);
     if (word_list_has(CONDITION, member->key) && is_scalar)
         return read_condition(nodes, member, name ? name : member->key, spec, error);
-    /* Any other key names a check, but a number or a list under it shows a misspelling. */
-    const char *text = is_scalar ? (const char *)member->value->data.scalar.value : NULL;
-    bool misspelt = is_scalar ? !text[strspn(text, G_CSET_DIGITS)]
-                              : member->value->type == YAML_SEQUENCE_NODE &&
-                                    !word_list_has(CONDITION, member->key);
-    if (name || misspelt)
+    if (name || is_misspelt(member))
         return member_fail_unknown(member, BUILT_IN "|sql|publish|name", NULL, error);
     if (is_scalar)
         return read_condition(nodes, member, member->key, spec, error);

@@ -6,7 +6,6 @@
 #include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 /* A run that has not stopped GRACE after it was told to is ended; a server then rolls it back. */
@@ -116,15 +115,11 @@ int monitor_finish(Monitor *monitor, GError **error)
     say_status(NULL);
     runs_resume();
     if (monitor->stopped_at && *error) {
-        g_autoptr(GError) cause = g_steal_pointer(error);
-        const char *published = strstr(cause->message, "\n");
-        published =
-            published && strstr(published, " rows ") ? published : "; nothing was published";
+        g_clear_error(error);
         if (monitor->signal)
-            weir_fail_as(error, WEIR_ERROR_CANCELLED, "interrupted%s", published);
+            weir_fail_as(error, WEIR_ERROR_CANCELLED, "interrupted");
         else
-            weir_fail(error, "timed out after %g s (--timeout)%s", (double)monitor->timeout / 1e6,
-                      published);
+            weir_fail(error, "timed out after %g s (--timeout)", (double)monitor->timeout / 1e6);
     }
     int signal = monitor->signal;
     g_free(monitor);

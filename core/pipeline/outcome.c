@@ -8,8 +8,9 @@ enum { EXIT_SKIPPED = 1, EXIT_FAILED = 2, EXIT_LOCKED = 75, EXIT_SIGNALLED = 128
 
 void outcome_init(Outcome *outcome)
 {
-    *outcome = (Outcome){g_get_monotonic_time(), .sources = json_array(), .sinks = json_array(),
-                         .tables = json_array(), .warnings = json_array()};
+    *outcome = (Outcome){g_get_monotonic_time(),   .sources = json_array(),
+                         .sinks = json_array(),    .tables = json_array(),
+                         .warnings = json_array(), .published = g_string_new(NULL)};
 }
 
 void outcome_clear(Outcome *outcome)
@@ -18,6 +19,7 @@ void outcome_clear(Outcome *outcome)
     json_decref(outcome->sinks);
     json_decref(outcome->tables);
     json_decref(outcome->warnings);
+    g_string_free(outcome->published, TRUE);
     g_clear_error(&outcome->error);
 }
 
@@ -71,25 +73,24 @@ static json_t *describe_context(WeirContext *context, const char *table, int64_t
     return entry;
 }
 
-/* A failure publishes nothing unless its message says so. */
-static void tell_what_was_published(Run *run, GError *error)
+/* Of the bad rows that threads came to, the one that is first in the input. */
+static void blame_first_row(Run *run, GError *error)
 {
-    g_autoptr(GString) message = g_string_new(error->message);
-    g_autofree char *first =
-        error_is(error, WEIR_ERROR_BAD_ROW) ? rejects_first_message(run->rejects) : NULL;
-    if (first)
-        g_string_assign(message, first);
-    for (size_t i = 0; i < run->contexts->len; i++) {
-        WeirContext *sink = run->contexts->pdata[i];
-        if (sink->party == PARTY_SINK && (sink->committed || rows_written(sink)))
-            g_string_append_printf(message, "\n%" G_GINT64_FORMAT " rows were committed to %s (%s)",
-                                   rows_written(sink), sink->name, sink->url);
-        else if (sink->released)
-            g_string_append_printf(message, "\nsome rows had already been written to %s",
-                                   sink->url);
-    }
+    char *first = error_is(error, WEIR_ERROR_BAD_ROW) ? rejects_first_message(run->rejects) : NULL;
+    if (!first)
+        return;
     g_free(error->message);
-    error->message = g_strdup(message->str);
+    error->message = first;
+}
+
+static void note_published(GString *lines, WeirContext *sink, const char *table)
+{
+    if (sink->party == PARTY_SINK && (sink->committed || rows_written(sink)))
+        g_string_append_printf(lines, "\n%" G_GINT64_FORMAT " rows%s%s were committed to %s (%s)",
+                               rows_written(sink), table ? " of " : "", table ? table : "",
+                               sink->name, sink->url);
+    else if (sink->released)
+        g_string_append_printf(lines, "\nsome rows had already been written to %s", sink->url);
 }
 
 static void keep_error(Outcome *outcome, GError *error)
@@ -106,12 +107,12 @@ void outcome_add_run(Outcome *outcome, Run *run, const char *table, int64_t star
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&outcome->mutex);
     int64_t rejected = rejects_tally(run->rejects), read = 0, written = 0;
-    if (error)
-        tell_what_was_published(run, error);
+    blame_first_row(run, error);
     if (error && table)
         g_prefix_error(&error, "table %s: ", table);
     for (size_t i = 0; i < run->contexts->len; i++) {
         WeirContext *context = run->contexts->pdata[i];
+        note_published(outcome->published, context, table);
         if (context->party == PARTY_OTHER)
             continue;
         read += context->party == PARTY_SOURCE ? context->rows : 0;
@@ -150,15 +151,17 @@ void outcome_absorb(Outcome *outcome, Outcome *part)
     json_array_extend(outcome->sinks, part->sinks);
     json_array_extend(outcome->tables, part->tables);
     json_array_extend(outcome->warnings, part->warnings);
+    g_string_append(outcome->published, part->published->str);
     outcome->signal = part->signal;
     outcome->locked_out = part->locked_out;
     if (part->error)
         outcome_fail(outcome, g_steal_pointer(&part->error));
 }
 
-const char *outcome_status(const Outcome *outcome)
+char *outcome_failure(const Outcome *outcome)
 {
-    return status_of(outcome->error, outcome->rows_rejected);
+    return outcome->error ? g_strconcat(outcome->error->message, outcome->published->str, NULL)
+                          : NULL;
 }
 
 int outcome_exit_code(const Outcome *outcome)
@@ -179,6 +182,8 @@ json_t *outcome_report(const Outcome *outcome, const char *pipeline)
 {
     json_t *report = figures(outcome->error, outcome->rows_read, outcome->rows_written,
                              outcome->rows_rejected, outcome->started);
+    g_autofree char *failure = outcome_failure(outcome);
+    json_object_set_new(report, "error", clean_text(failure));
     json_object_set_new(report, "run_id", json_string(run_id()));
     if (pipeline)
         json_object_set_new(report, "pipeline", clean_text(pipeline));

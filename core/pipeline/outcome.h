@@ -7,8 +7,9 @@ typedef struct {
     int64_t started;
     int64_t rows_read, rows_written, rows_rejected;
     json_t *sources, *sinks, *tables, *warnings;
-    GError *error; /* the first */
-    int signal;    /* that ended it, or 0 */
+    GString *published; /* a line for each sink that has rows, which a failure must own up to */
+    GError *error;      /* the first */
+    int signal;         /* that ended it, or 0 */
     bool locked_out;
     GMutex mutex;
 } Outcome;
@@ -25,7 +26,8 @@ void outcome_fail(Outcome *outcome, GError *error);
 /* Adds one outcome to another, and takes its error. */
 void outcome_absorb(Outcome *outcome, Outcome *part);
 
-const char *outcome_status(const Outcome *outcome);
+/* The error, and what was published in spite of it; NULL for a success. */
+char *outcome_failure(const Outcome *outcome);
 int outcome_exit_code(const Outcome *outcome);
 double outcome_seconds(const Outcome *outcome);
 json_t *outcome_report(const Outcome *outcome, const char *pipeline);

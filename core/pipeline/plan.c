@@ -101,7 +101,9 @@ Endpoint *plan_endpoint(const Plan *plan, Party party, const EndpointSpec *spec,
                         const TableChoice *table, GError **error)
 {
     g_autoptr(Settings) settings = settings_copy(spec->settings);
-    g_autofree char *url = profile_resolve(party, spec->url, settings, false, error);
+    g_autofree char *url = *spec->url || weir_fail(error, "the path or URL is empty")
+                               ? profile_resolve(party, spec->url, settings, false, error)
+                               : NULL;
     Endpoint *endpoint = url && (!table || apply_table(party, spec, table, &url, settings, error))
                              ? endpoint_new(party, url, settings, plan->spec->folder, error)
                              : NULL;
@@ -132,7 +134,7 @@ static bool check_source(Plan *plan, const EndpointSpec *spec, const Endpoint *s
     return typing_check_options(options, error);
 }
 
-static bool has_mode(const Endpoint *sink, const char *modes)
+bool sink_has_mode(const Endpoint *sink, const char *modes)
 {
     const char *mode = settings_get(sink->settings, "mode");
     return mode && word_list_has(modes, mode);
@@ -140,14 +142,15 @@ static bool has_mode(const Endpoint *sink, const char *modes)
 
 static bool check_incremental_sink(const EndpointSpec *spec, const Endpoint *sink, GError **error)
 {
-    if (has_mode(sink, "replace") || sink->write->existing == EXISTING_REPLACE_PARTITIONS)
+    if (sink_has_mode(sink, "replace") || sink->write->existing == EXISTING_REPLACE_PARTITIONS)
         return weir_fail(error,
                          "an incremental run reads only new rows, so to replace would lose the "
                          "earlier ones; use append or upsert, or run with --full-refresh");
     if (g_strcmp0(settings_get(sink->settings, "transaction"), "per-batch") == 0)
         return weir_fail(
             error, "an incremental run commits its rows with its checkpoint, so not per-batch");
-    if (sink->role != ROLE_STORAGE || g_str_equal(sink->url, "-") || sink->plugin->flags & WEIR_RUNS_PROGRAMS)
+    if (sink->role != ROLE_STORAGE || g_str_equal(sink->url, "-") ||
+        sink->plugin->flags & WEIR_RUNS_PROGRAMS)
         return true;
     if (endpoint_writes_folder(sink))
         return sink->write->existing == EXISTING_APPEND ||
@@ -170,7 +173,7 @@ static bool check_sink(const Plan *plan, const EndpointSpec *spec, Endpoint *sin
         (options->partition_by || options->max_file_size || options->format))
         return weir_fail(error,
                          "format, partition_by and max_file_size are for files, not databases");
-    if (has_mode(sink, "replace") && run_options_skip_rows(plan->options) &&
+    if (sink_has_mode(sink, "replace") && run_options_skip_rows(plan->options) &&
         plan->options->max_errors < 0)
         return weir_fail(error,
                          "to replace rows while skipping bad ones could empty the table; say how "
@@ -218,10 +221,13 @@ static bool check_endpoints(Plan *plan, const TableChoice *table, GError **error
             return false;
         bool checked = is_source ? check_source(plan, given, endpoint, error)
                                  : check_sink(plan, given, endpoint, error);
-        if (checked && endpoint->plugin->flags & WEIR_RUNS_PROGRAMS && (!spec->path || !strstr(given->url, "://")))
-            checked = weir_fail(error, "%s runs programs, so only a pipeline file may name it", endpoint->plugin->name);
+        if (checked && endpoint->plugin->flags & WEIR_RUNS_PROGRAMS &&
+            (!spec->path || !strstr(given->url, "://")))
+            checked = weir_fail(error, "%s runs programs, so only a pipeline file may name it",
+                                endpoint->plugin->name);
         bool is_exclusive = !(endpoint->plugin->flags & WEIR_RUNS_PROGRAMS) &&
-            endpoint->role == ROLE_STORAGE && (!is_source || g_str_equal(endpoint->url, "-"));
+                            endpoint->role == ROLE_STORAGE &&
+                            (!is_source || g_str_equal(endpoint->url, "-"));
         if (checked && is_exclusive &&
             !g_hash_table_add(places, g_strconcat(is_source ? "<" : ">", endpoint->url, NULL)))
             checked =
@@ -313,7 +319,10 @@ Plan *plan_new(const Spec *spec, const Request *request, GError **error)
     plan->spec = spec;
     plan->request = request;
     g_autoptr(Settings) settings = run_settings(spec, request->overrides);
-    plan->options = config_new(run_options, sizeof(RunOptions), settings, spec->folder, error);
+    if (spec->mistake)
+        g_propagate_error(error, g_error_copy(spec->mistake));
+    else
+        plan->options = config_new(run_options, sizeof(RunOptions), settings, spec->folder, error);
     if (!plan->options || !check_plan(plan, error)) {
         error_name_place(error, spec->path);
         return NULL;
@@ -356,7 +365,7 @@ bool plan_confirm(const Plan *plan, GError **error)
         g_autoptr(Endpoint) sink = plan_endpoint(plan, PARTY_SINK, spec, NULL, error);
         if (!sink)
             return false;
-        bool destroys = spec->asks_first && has_mode(sink, "replace|delete");
+        bool destroys = spec->asks_first && sink_has_mode(sink, "replace|delete");
         if (sink->write->confirm ||
             !(destroys || sink->write->production || sink->write->confirm_writes))
             continue;
@@ -403,8 +412,7 @@ Job *plan_build_job(const Plan *plan, Run *run, const TableChoice *table, const 
         sink->request.dry_run = plan->request->dry_run;
         sink->request.full_refresh = plan->request->full_refresh;
         sink->never_overwrites = plan->incremental && !plan->request->full_refresh;
-        if (plan->incremental)
-            endpoint->write->existing = EXISTING_APPEND;
+
         g_ptr_array_add(job->sinks, sink);
     }
     return g_steal_pointer(&job);

@@ -27,6 +27,9 @@ GPtrArray *plans_new(const GPtrArray *specs, const Request *request, GError **er
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+/* `modes` are written "a|b". */
+bool sink_has_mode(const Endpoint *sink, const char *modes);
+
 /* Asks on a terminal before each write that needs confirming; elsewhere that is an error. */
 bool plan_confirm(const Plan *plan, GError **error);
 

@@ -1,6 +1,7 @@
 #include "pipeline/print.h"
 
 #include "pipeline/profiles.h"
+#include "pipeline/variables.h"
 #include "run/url.h"
 #include "table/endpoint.h"
 #include <string.h>
@@ -9,6 +10,7 @@
 typedef struct {
     yaml_document_t document;
     const char *owner; /* the endpoint whose secrets are being named */
+    bool in_variables; /* whose names alone tell that they are secrets */
     GString *text;
     const char *copied;
 } Printer;
@@ -65,7 +67,7 @@ static int add_value(Printer *printer, const char *key, const char *value)
     rest += is_pair ? 1 + strspn(rest + 1, " ") : 0;
     if (is_pair && (name_suggests_secret(item) || endpoint_option_is_secret(key)))
         append_variable((WeirText){rest, strlen(rest)}, item, printer);
-    else if (endpoint_option_is_secret(key))
+    else if (endpoint_option_is_secret(key) || (printer->in_variables && name_suggests_secret(key)))
         append_variable((WeirText){value, strlen(value)}, key, printer);
     else
         url_walk_secrets(value, append_variable, printer);
@@ -151,11 +153,18 @@ static int append_output(void *out, unsigned char *bytes, size_t size)
 
 char *pipeline_print(const Spec *spec)
 {
-    Printer printer = {.owner = "weir"};
+    Printer printer = {.owner = "weir", .in_variables = true};
     yaml_document_initialize(&printer.document, NULL, NULL, NULL, 1, 1);
     int root = add_map(&printer, 0, NULL);
-    if (spec->parameters->len)
-        add_settings(&printer, add_map(&printer, root, "vars"), spec->parameters, NULL);
+    g_autoptr(Settings) given = settings_new();
+    for (size_t i = 0; i < spec->parameters->len; i++) {
+        const Setting *parameter = settings_at(spec->parameters, i);
+        if (!variable_is_built_in(parameter->key))
+            settings_add(given, parameter->key, parameter->value, 0);
+    }
+    if (given->len)
+        add_settings(&printer, add_map(&printer, root, "vars"), given, NULL);
+    printer.in_variables = false;
     add_endpoints(&printer, root, PARTY_SOURCE, spec->sources);
     if (spec->query)
         add_member(&printer, root, "query", add_value(&printer, "query", spec->query));

@@ -32,7 +32,7 @@ static bool read_profile(const Nodes *nodes, const Member *profile, Settings *se
 static bool find_profile(const char *path, const char *name, Settings *found, GPtrArray *names,
                          GError **error)
 {
-    if (!g_getenv("WEIR_CONNECTIONS") && !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GPtrArray) documents = yaml_read_file(path, error);
     if (!documents || !documents->len)
@@ -72,7 +72,7 @@ static bool merge(Party party, const char *url, const Settings *profile, Setting
     }
     settings_add_all(settings, own);
     for (size_t i = 0; i < guards->len; i++)
-        if (!word_list_has("false|no|off|0", settings_at(guards, i)->value))
+        if (!word_list_has(FALSE_WORDS, settings_at(guards, i)->value))
             settings_add(settings, settings_at(guards, i)->key, settings_at(guards, i)->value, 0);
     return true;
 }

@@ -67,6 +67,7 @@ void spec_free(Spec *spec)
     g_ptr_array_unref(spec->checks);
     g_strfreev(spec->failure_command);
     g_free(spec->failure_url);
+    g_clear_error(&spec->mistake);
     g_clear_pointer(&spec->timeless, spec_free);
     g_free(spec);
 }

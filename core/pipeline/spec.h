@@ -36,6 +36,7 @@ typedef struct Spec {
     GPtrArray *checks;       /* of CheckSpec */
     char **failure_command;
     char *failure_url;
+    GError *mistake;       /* the first in the file; the rest is read, so that it can be reported */
     struct Spec *timeless; /* for a file: the same, with the built-in variables always alike */
 } Spec;
 

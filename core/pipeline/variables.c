@@ -80,7 +80,7 @@ static char *value_of(const Variables *variables, char *reference, GError **erro
         *fallback = '\0';
     const char *value = look_up(variables, reference);
     if (fallback && (!value || !*value))
-        value = fallback + 2;
+        return variables_expand(variables, fallback + 2, PLAIN_TEXT, error);
     if (!value)
         weir_fail(error, "the variable %s is not set; give --var %s=VALUE, or export it", reference,
                   reference);
@@ -140,13 +140,30 @@ static bool append_value(GString *out, const char *value, TextKind kind, GError 
     return true;
 }
 
+/* A default may hold variables of its own. */
+static const char *closing_brace(const char *reference)
+{
+    size_t depth = 0;
+    for (const char *at = reference; *at; at++) {
+        depth += g_str_has_prefix(at, "${");
+        if (*at == '}' && --depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static void note_parameter(const Variables *variables, const char *name, const char *value)
+{
+    if (variables->parameters && value && !settings_get(variables->parameters, name))
+        settings_add(variables->parameters, name, value, 0);
+}
+
 void variables_note_parameters(const Variables *variables, const char *sql)
 {
     for (const char *at = sql; (at = strchr(at, ':')); at++) {
         g_autofree char *name = g_strndup(at + 1, strspn(at + 1, NAME_CHARACTERS));
-        const char *value = *name && (at == sql || at[-1] != ':') ? look_up(variables, name) : NULL;
-        if (value && !settings_get(variables->parameters, name))
-            settings_add(variables->parameters, name, value, 0);
+        if (*name && (at == sql || at[-1] != ':'))
+            note_parameter(variables, name, look_up(variables, name));
     }
 }
 
@@ -159,7 +176,7 @@ char *variables_expand(const Variables *variables, const char *text, TextKind ki
             at += g_str_has_prefix(at, "$${") ? 2 : 1;
             continue;
         }
-        const char *end = strchr(at, '}');
+        const char *end = closing_brace(at);
         if (!end) {
             weir_fail(error, "a ${ is not closed; write $${ for those two characters");
             return NULL;
@@ -168,9 +185,12 @@ char *variables_expand(const Variables *variables, const char *text, TextKind ki
         g_autofree char *value = value_of(variables, reference, error);
         if (!value || !append_value(out, value, kind, error))
             return NULL;
+        /* Written into SQL, it picks rows as a bound one does, so a checkpoint depends on it. */
+        if (kind == SQL_TEXT && !g_str_has_prefix(reference, "file:"))
+            note_parameter(variables, reference, value);
         at = end + 1;
     }
-    if (kind == SQL_TEXT && variables->parameters)
+    if (kind == SQL_TEXT)
         variables_note_parameters(variables, text);
     return g_string_free(g_steal_pointer(&out), FALSE);
 }

@@ -7,7 +7,7 @@ typedef struct {
     const Settings *given; /* --var and -p */
     Settings *own;         /* the file's vars, and the built-in ones */
     const char *folder;
-    Settings *parameters; /* gets each variable that expanded SQL names as :name */
+    Settings *parameters; /* gets each variable that expanded SQL names; may be NULL */
     bool without_environment;
     bool timeless; /* the built-in variables have the same values in every run */
 } Variables;

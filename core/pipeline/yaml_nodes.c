@@ -165,6 +165,8 @@ static bool add_pairs(const Nodes *nodes, const Member *member, Settings *settin
     g_autoptr(GArray) pairs = node_members(nodes, member->value, member->key, error);
     for (size_t i = 0; pairs && i < pairs->len; i++) {
         const Member *pair = &g_array_index(pairs, Member, i);
+        if (pairs->len == 1 && g_str_equal(pair->key, "table") && node_is_empty(pair->value))
+            return weir_fail(error, "line %d: write \"{table}\" in quotes", pair->line);
         g_autofree char *value = node_text(nodes, pair->value, pair->key, PLAIN_TEXT, error);
         if (!value)
             return false;

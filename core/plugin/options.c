@@ -128,12 +128,12 @@ static const char *set_scalar(Filling *filling, const WeirOption *option, void *
     switch (option->type) {
     case WEIR_OPTION_BOOL:
     case WEIR_OPTION_SWITCH: {
-        bool on = word_list_has("true|yes|on|1", text);
+        bool on = word_list_has(TRUE_WORDS, text);
         if (option->type == WEIR_OPTION_BOOL)
             *(bool *)member = on;
         else
             *(WeirSwitch *)member = on ? WEIR_ON : WEIR_OFF;
-        return on || word_list_has("false|no|off|0", text) ? NULL : "true or false";
+        return on || word_list_has(FALSE_WORDS, text) ? NULL : "true or false";
     }
     case WEIR_OPTION_INTEGER:
         return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, member, NULL)

@@ -32,3 +32,6 @@ static inline const Setting *settings_at(const Settings *settings, size_t index)
 
 /* Whether a list written "a|b|c", which may be NULL, has the word. Letter case does not count. */
 bool word_list_has(const char *list, const char *word);
+
+#define TRUE_WORDS "true|yes|on|1"
+#define FALSE_WORDS "false|no|off|0"

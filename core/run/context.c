@@ -106,6 +106,12 @@ void weir_detected(WeirContext *context, const char *option, const char *value)
         json_object_set_new(context->detected, option, json_string(value));
 }
 
+const char *context_detected(WeirContext *context, const char *option)
+{
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&context->run->mutex);
+    return json_string_value(json_object_get(context->detected, option));
+}
+
 void weir_hide_secret(WeirContext *context G_GNUC_UNUSED, const char *secret)
 {
     secret_hide(secret);

@@ -98,6 +98,10 @@ const char *run_keep(Run *run, const char *text);
 /* Forgets the rows, figures and warnings of an attempt that is to be made again. */
 void run_forget_attempt(Run *run);
 int64_t context_count(WeirContext *context, const char *name);
+/* What a source detects that is no option: its table's key columns, with commas between them. */
+#define PRIMARY_KEY "primary_key"
+/* What was given to weir_detected(), or NULL. It lasts as long as the run. */
+const char *context_detected(WeirContext *context, const char *option);
 
 /* Stops the run, and interrupts whatever is watched. From any thread. */
 void run_stop(Run *run);

@@ -30,6 +30,7 @@ struct Cursor {
     WeirTable *table;
     Mark mark;
     const char *from, *until;
+    bool wants_changes;
     Hash *known; /* sorted */
     size_t known_count;
 
@@ -269,6 +270,24 @@ static size_t choose_new_rows(Reading *reading, const WeirBatch *batch, const We
     return count;
 }
 
+/* The primary key and the cursor if they are enough to know a row by, or else every column. */
+static json_t *identifying_columns(const Cursor *cursor, const WeirSchema *schema)
+{
+    const char *key = context_detected(cursor->table->context, PRIMARY_KEY);
+    g_auto(GStrv) names = g_strsplit(key ? key : "", ",", -1);
+    bool by_key = key && !cursor->wants_changes;
+    for (char **name = names; *name; name++)
+        by_key = by_key && weir_schema_find(schema, *name) >= 0;
+    json_t *columns = json_array();
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->fields[i].name;
+        if (!by_key || g_strv_contains((const char **)names, name) ||
+            g_ascii_strcasecmp(name, cursor->key.name) == 0)
+            json_array_append_new(columns, json_string(name));
+    }
+    return columns;
+}
+
 static WeirBatch *filter_batch(void *data, const WeirBatch *batch, GError **error)
 {
     Reading *reading = data;
@@ -285,11 +304,8 @@ static WeirBatch *filter_batch(void *data, const WeirBatch *batch, GError **erro
                                      : weir_column_new_nulls(WEIR_TEXT, batch->length);
     if (!keys || !raise_floor(reading, keys, error))
         return NULL;
-    if (!reading->columns) {
-        reading->columns = json_array();
-        for (size_t i = 0; i < batch->schema->count; i++)
-            json_array_append_new(reading->columns, json_string(batch->schema->fields[i].name));
-    }
+    if (!reading->columns)
+        reading->columns = identifying_columns(cursor, batch->schema);
     if (!is_backfill(cursor))
         remember_recent(reading, batch, keys);
     g_autofree uint32_t *rows = g_new(uint32_t, batch->length);
@@ -302,13 +318,15 @@ static WeirBatch *filter_batch(void *data, const WeirBatch *batch, GError **erro
     return fresh;
 }
 
-Cursor *cursor_apply(WeirTable *table, Mark mark, const char *from, const char *until)
+Cursor *cursor_apply(WeirTable *table, Mark mark, const char *from, const char *until,
+                     bool wants_changes)
 {
     Cursor *cursor = g_new0(Cursor, 1);
     cursor->gate = (Gate){cursor, start_reading, filter_batch, finish_reading};
     cursor->table = table;
     cursor->from = from;
     cursor->until = until;
+    cursor->wants_changes = wants_changes;
     cursor->key.name = table->options->cursor;
     if (!is_backfill(cursor)) {
         cursor->mark = mark;

@@ -9,8 +9,10 @@
 typedef struct Cursor Cursor;
 
 /* Becomes the table's gate; free it after the run's tables are closed. With `from` or `until` it
- * reads that range, the end left out, and the mark is not used. The mark must outlive it. */
-Cursor *cursor_apply(WeirTable *table, Mark mark, const char *from, const char *until);
+ * reads that range, the end left out, and the mark is not used. The mark must outlive it. With
+ * `wants_changes`, a row that has changed is new even if its cursor has not moved. */
+Cursor *cursor_apply(WeirTable *table, Mark mark, const char *from, const char *until,
+                     bool wants_changes);
 void cursor_free(Cursor *cursor);
 
 /* Of the reading that ended last. */

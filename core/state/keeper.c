@@ -103,6 +103,24 @@ static GPtrArray *files_to_come(const Sink *sink)
     return files;
 }
 
+/* An intent must not name a file that an earlier run wrote: after the commit had refused it, the
+ * next run would take that file for this one's. What cannot be read is left to the commit. */
+static bool check_files_are_new(Keeper *keeper, const GPtrArray *files, GError **error)
+{
+    Sink *sink = keeper->sink;
+    if (!sink->never_overwrites || !remembers_files(keeper) || !files->len)
+        return true;
+    g_auto(Storage) storage = {0};
+    size_t existing = 0;
+    if (!storage_open(&storage, sink->context, sink->endpoint, error))
+        return false;
+    count_existing(&storage, files, &existing, NULL);
+    return !existing || weir_fail(error,
+                                  "%s: the file exists already, and an incremental run never "
+                                  "overwrites; put ${run_id} in its name",
+                                  sink->context->url);
+}
+
 bool keeper_stage(Keeper *keeper, WeirText checkpoint, GError **error)
 {
     Sink *sink = keeper->sink;
@@ -115,7 +133,8 @@ bool keeper_stage(Keeper *keeper, WeirText checkpoint, GError **error)
     if (!checkpoint.size)
         return state_forget(keeper->store, keeper->key, error);
     g_autoptr(GPtrArray) files = files_to_come(sink);
-    return state_intend(keeper->store, keeper->key, checkpoint,
+    return check_files_are_new(keeper, files, error) &&
+           state_intend(keeper->store, keeper->key, checkpoint,
                         &(Intent){true, sink->request.full_refresh, files}, error);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
 struct Ledger {
     WeirTable *table;
     Mark mark;
+    const char *folder;
     GArray *arrivals; /* by name */
     size_t new_files;
 };
@@ -105,13 +106,13 @@ static int compare_listed(const void *a, const void *b, void *names)
                          (WeirText){(char *)names + right->offset, right->size});
 }
 
-static Listed *list_by_name(const WeirTable *table, size_t count, WeirBuffer *names)
+static Listed *list_by_name(const Ledger *ledger, size_t count, WeirBuffer *names)
 {
     Listed *listed = g_new(Listed, count + 1);
     bool sorted = true;
     for (size_t i = 0; i < count; i++) {
         size_t offset = names->size;
-        append_name(names, file_set_entry(table->files, i).url, table->context->run->folder);
+        append_name(names, file_set_entry(ledger->table->files, i).url, ledger->folder);
         listed[i] = (Listed){i, offset, names->size - offset};
         sorted = sorted && (!i || compare_listed(&listed[i - 1], &listed[i], names->data) < 0);
     }
@@ -125,7 +126,7 @@ static void find_arrivals(Ledger *ledger)
     size_t count = file_set_count(ledger->table->files);
     g_auto(WeirBuffer) names = {0};
     g_auto(WeirBuffer) version = {0};
-    g_autofree Listed *listed = list_by_name(ledger->table, count, &names);
+    g_autofree Listed *listed = list_by_name(ledger, count, &names);
     LineReader known = {ledger->mark.body};
     next_line(&known);
     for (size_t i = 0; i < count; i++) {
@@ -206,10 +207,10 @@ void ledger_free(Ledger *ledger)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
-Ledger *ledger_apply(WeirTable *table, Mark mark, GError **error)
+Ledger *ledger_apply(WeirTable *table, Mark mark, const char *folder, GError **error)
 {
     g_autoptr(Ledger) ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){table, mark, g_array_new(FALSE, FALSE, sizeof(Arrival))};
+    *ledger = (Ledger){table, mark, folder, g_array_new(FALSE, FALSE, sizeof(Arrival))};
     g_array_set_clear_func(ledger->arrivals, arrival_clear);
     if (!table_list_files(table, error))
         return NULL;

@@ -6,8 +6,9 @@
 
 typedef struct Ledger Ledger;
 
-/* Lists the table's files and leaves it only those to be read. The mark must outlive the ledger. */
-Ledger *ledger_apply(WeirTable *table, Mark mark, GError **error);
+/* Lists the table's files and leaves it only those to be read. Files in `folder`, which may be
+ * NULL, are known by their paths from it. The mark must outlive the ledger. */
+Ledger *ledger_apply(WeirTable *table, Mark mark, const char *folder, GError **error);
 void ledger_free(Ledger *ledger);
 
 bool ledger_has_new_files(const Ledger *ledger);

@@ -56,8 +56,9 @@ static bool find_plugin(Endpoint *endpoint, const char *url, GError **error)
     if (endpoint->plugin)
         return true;
     g_autofree char *package = scheme ? registry_package_for(scheme) : NULL;
-    weir_fail(error, "no plugin %s %s:// URLs; %s%s", endpoint->party == PARTY_SINK ? "writes to" : "reads",
-              scheme ? scheme : "file", package ? "it is in the package " : "`weir plugins` lists those installed",
+    weir_fail(error, "no plugin %s %s:// URLs; %s%s",
+              endpoint->party == PARTY_SINK ? "writes to" : "reads", scheme ? scheme : "file",
+              package ? "it is in the package " : "`weir plugins` lists those installed",
               package ? package : "");
     registry_explain(error);
     return false;
@@ -101,13 +102,41 @@ static GPtrArray *option_lists(const Endpoint *endpoint)
     return lists;
 }
 
-static bool takes(const Endpoint *endpoint, const char *key)
+static bool has_option(const Endpoint *endpoint, const char *key)
 {
     g_autoptr(GPtrArray) lists = option_lists(endpoint);
     for (size_t i = 0; i < lists->len; i++)
         if (word_list_has(lists->pdata[i], key))
             return true;
     return options_find(core_options(endpoint->party), key) != NULL;
+}
+
+/* As --no-header is, `no_header: true` is a way to write `header: false`. */
+static bool is_negation(const Endpoint *endpoint, const char *key)
+{
+    return g_str_has_prefix(key, "no_") && !has_option(endpoint, key) &&
+           has_option(endpoint, key + strlen("no_"));
+}
+
+static bool takes(const Endpoint *endpoint, const char *key)
+{
+    return has_option(endpoint, key) || is_negation(endpoint, key);
+}
+
+static void resolve_negations(Endpoint *endpoint)
+{
+    g_autoptr(Settings) given = endpoint->settings;
+    endpoint->settings = settings_new();
+    for (size_t i = 0; i < given->len; i++) {
+        const Setting *setting = settings_at(given, i);
+        bool negates = is_negation(endpoint, setting->key);
+        const char *value = !negates                                     ? setting->value
+                            : word_list_has(TRUE_WORDS, setting->value)  ? "false"
+                            : word_list_has(FALSE_WORDS, setting->value) ? "true"
+                                                                         : setting->value;
+        settings_add(endpoint->settings, setting->key + (negates ? strlen("no_") : 0), value,
+                     setting->line);
+    }
 }
 
 bool endpoint_would_take(Party party, const char *url, const Settings *settings, const char *key)
@@ -223,7 +252,10 @@ Endpoint *endpoint_new(Party party, const char *url, const Settings *settings, c
         endpoint->role == ROLE_STORAGE ? local_url(url, folder) : take_parameters(endpoint, url);
     settings_add_all(endpoint->settings, settings);
     hide_secrets(endpoint->settings);
-    if (!find_format(endpoint, url, error) || !check_names(endpoint, error) ||
+    if (!find_format(endpoint, url, error))
+        return NULL;
+    resolve_negations(endpoint);
+    if (!check_names(endpoint, error) ||
         !check_values(endpoint, endpoint->plugin, endpoint->role, error) ||
         !check_values(endpoint, endpoint->format, format_role(party), error))
         return NULL;

@@ -31,6 +31,7 @@ def test_help_and_version(weir):
         (["run", "-f", "a.csv", "-f", "x/a.csv", "-q", "SELECT 1"], "with -c"),
         (["run", "a.csv"], "put -f before it"),
         (["run"], "nothing to read"),
+        (["import", "sqlite:///o.db", "--table=t", "--file=a.csv", "--file=b.csv"], "one --file"),
     ],
 )
 def test_wrong_usage_says_what_would_help(weir, arguments, expected):
@@ -82,6 +83,26 @@ def test_a_printed_pipeline_has_variables_for_its_secrets(weir):
     assert "hunter" not in text
     sink = yaml.safe_load(text)["sinks"]["output"]
     assert sink == {"url": "postgresql://app:${OUTPUT_PASSWORD}@127.0.0.1:1/shop", "table": "t"}
+
+
+def test_a_printed_pipeline_leaves_the_date_to_each_run(weir):
+    query = ["-q", "SELECT :today, :n, :db_secret", "-p", "n=1", "-p", "db_secret=hunter2"]
+    printed = yaml.safe_load(weir("run", *query, "--print-pipeline").out)
+    assert printed["vars"] == {"n": 1, "db_secret": "${WEIR_DB_SECRET}"}
+
+
+def test_a_stores_option_after_the_sink_is_for_its_sources_too_but_a_credential_is_not(weir):
+    copy = ["-f", "http://127.0.0.1:1/a.csv", "-e", "http://127.0.0.1:2/b.csv"]
+    options = ["--http-retries", "7", "--bearer-token", "hunter2"]
+    printed = yaml.safe_load(weir("run", *copy, *options, "--print-pipeline").out)
+    assert printed["sources"]["a"] == {"url": copy[1], "http_retries": 7}
+    assert printed["sinks"]["output"].keys() == {"url", "http_retries", "bearer_token"}
+
+
+@pytest.mark.parametrize("words", [["run", "--nonsense"], ["import"], ["db", "dump"]])
+def test_wrong_usage_is_in_the_report(weir, words):
+    weir.fails(*words, "--report", "r.json")
+    assert json.loads((weir.folder / "r.json").read_text())["status"] == "failed"
 
 
 def test_plugins_are_listed_with_their_options(weir):

@@ -151,3 +151,33 @@ def test_a_tables_name_chooses_no_path(weir, sqlite):
     assert (
         len(list(weir.folder.glob("job/d/*/a.csv"))) == len(list(weir.folder.rglob("a.csv"))) == 2
     )
+
+
+@pytest.mark.parametrize(("mode", "value"), [("append", "old"), ("upsert", "new")])
+def test_a_row_changed_under_a_cursor_that_stays_is_still_one_row(weir, database, mode, value):
+    database.sql("CREATE TABLE src (id INTEGER PRIMARY KEY, at INTEGER, v TEXT)")
+    database.sql("INSERT INTO src VALUES (1, 5, 'old')")
+    pipeline(weir, database, sink=f"mode: {mode}, key: id")
+    loaded(weir, database)
+    database.sql("UPDATE src SET v = 'new'")
+    database.sql("INSERT INTO src VALUES (2, 5, 'tie')")
+    assert loaded(weir, database) == loaded(weir, database) == [1, 2]
+    assert [v for (v,) in database.sql("SELECT v FROM dst ORDER BY id")] == [value, "tie"]
+
+
+def test_with_nothing_new_a_file_of_the_same_name_is_no_fault(weir, sqlite):
+    make(sqlite, (1, "08:00:00"))
+    source = f"sources: {{a: {{url: '{sqlite.url}', table: src, cursor: at}}}}\n"
+    weir.write("p.yaml", source + "sinks: {o: 'out/${today}.csv'}\n")
+    weir("run", "p.yaml")
+    assert weir("run", "p.yaml").err == ""
+    (written,) = (weir.folder / "out").iterdir()
+    assert written.read_text() == "id,at\n1,2024-01-01T08:00:00\n"
+
+
+def test_a_failure_names_the_tables_that_were_committed(weir, sqlite):
+    make(sqlite, (1, "08:00:00"))
+    source = f"sources: {{a: {{url: '{sqlite.url}', tables: [missing, src]}}}}\n"
+    weir.write("p.yaml", source + "sinks: {o: 'out/{table}.csv'}\nreport: r.json\n")
+    assert "1 rows of src were committed" in weir.fails("run", "p.yaml")
+    assert "of src were committed" in json.loads((weir.folder / "r.json").read_text())["error"]

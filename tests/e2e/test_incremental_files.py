@@ -113,7 +113,11 @@ def test_an_existing_file_is_not_overwritten(weir):
     weir("run", "p.yaml")
     drop(weir, "b", 2)
     assert "exists" in weir.fails("run", "p.yaml")
+    assert "exists" in weir.fails("run", "p.yaml")
     assert in_files(weir) == [1]
+    next((weir.folder / "out").iterdir()).rename(weir.folder / "out/moved.jsonl")
+    weir("run", "p.yaml")
+    assert in_files(weir) == [1, 2]
 
 
 @pytest.mark.parametrize("files", [FILES, "f: {url: out, format: jsonl, partition_by: s}"])
@@ -165,3 +169,40 @@ def test_state_of_a_later_format_is_refused_not_reset(weir):
     with closing(sqlite3.connect(weir.folder / ".weir/state.db")) as database:
         database.execute("PRAGMA user_version = 9")
     assert "state.db has format 9" in weir.fails("run", "p.yaml")
+
+
+def test_a_folder_is_not_added_to_once_its_state_is_lost(weir):
+    pipeline(weir, "o: {url: out/, format: jsonl}")
+    drop(weir, "a", 1)
+    weir("run", "p.yaml")
+    drop(weir, "b", 2)
+    weir("run", "p.yaml")
+    shutil.rmtree(weir.folder / ".weir")
+    assert "existing" in weir.fails("run", "p.yaml")
+    weir("run", "p.yaml", "--full-refresh")
+    assert in_files(weir) == [1, 2]
+
+
+def test_a_refresh_that_finds_no_file_removes_nothing(weir):
+    pipeline(weir, FILES)
+    drop(weir, "a", 1)
+    weir("run", "p.yaml")
+    shutil.rmtree(weir.folder / "in")
+    assert "no file to read" in weir.fails("run", "p.yaml", "--full-refresh")
+    assert in_files(weir) == [1]
+
+
+def test_files_named_by_an_absolute_path_stay_known_when_the_pipeline_moves(weir):
+    sink = f"db: {{url: 'sqlite:///{weir.folder}/o.db', table: t, create: true}}"
+    pipeline(weir, sink, glob=f"{weir.folder}/in/*.csv")
+    drop(weir, "a", 1)
+    weir("run", "p.yaml")
+    weir("run", weir.write("elsewhere/p.yaml", (weir.folder / "p.yaml").read_text()))
+    assert in_database(weir) == [1]
+
+
+def test_a_variable_written_into_the_query_is_part_of_the_state(weir):
+    pipeline(weir, DATABASE, more="query: SELECT * FROM a WHERE id = ${n:-1}\n")
+    drop(weir, "a", 1, 2)
+    weir("run", "p.yaml")
+    assert "--full-refresh" in weir.fails("run", "p.yaml", "--var", "n=2")

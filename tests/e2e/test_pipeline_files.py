@@ -34,8 +34,11 @@ def written(weir, name="out.jsonl"):
         ("sources: {a: a.csv, b: a.csv}\n", "need a query"),
         ("sources: {a: a.csv}\nsinks: {x: o.csv, y: o.csv}\n", "two sinks"),
         ("x: " + "[" * 100_000, "256 levels"),
+        (COPY + "checks: {not_nul: id}\n", "did you mean 'not_null'?"),
+        ("sources: {a: a.csv}\nsinks: {o: {url: 'sqlite:///o.db', table: {table}}}\n", "in quotes"),
+        ("sources: {a: a.csv}\nsinks: {o: '${OUT:-}'}\n", "line 2: o: the path or URL is empty"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_mistakes_are_found_by_check_and_by_run(weir, text, expected):
     weir.write("p.yaml", text)
@@ -238,3 +241,32 @@ def test_profiles_name_connections_and_guard_them(weir):
     weir.write("p.yaml", "sources: {a: a.csv}\nsinks: {o: {url: live, table: t, confirm: true}}\n")
     weir("run", "p.yaml")
     assert weir("db", "query", "SELECT count(*) AS n FROM t", "--db", "viewer").out == '{"n":6}\n'
+
+
+def test_a_default_may_name_a_variable(weir):
+    weir.write("p.yaml", "vars: {stem: out}\n" + COPY.replace("out.jsonl", "'${O:-${stem}}.jsonl'"))
+    weir("run", "p.yaml")
+    assert len(written(weir)) == 3
+
+
+def test_a_switch_may_be_negated_as_its_flag_is(weir):
+    weir.write("p.yaml", COPY.replace("a.csv", "{url: a.csv, no_header: true, no_infer: false}"))
+    weir("run", "p.yaml")
+    assert written(weir)[0] == {"_c0": "id", "_c1": "region", "_c2": "n"}
+
+
+def test_a_variable_that_is_not_set_is_reported_like_any_failure(weir):
+    weir.write("p.yaml", "sources: {a: '${GONE}'}\nreport: r.json\non_failure: cat > told.json\n")
+    weir.fails("run", "p.yaml")
+    for name in ("r.json", "told.json"):
+        assert "GONE is not set" in json.loads((weir.folder / name).read_text())["error"]
+
+
+def test_a_failed_document_says_what_those_before_it_published(weir):
+    weir.write("p.yaml", COPY + "---\nsources: {a: missing.csv}\n")
+    message = weir.fails("run", "p.yaml")
+    assert "p-2: " in message and "3 rows were committed to out" in message
+
+
+def test_a_missing_file_of_profiles_stops_nothing_that_needs_none(weir):
+    assert len(weir.rows("-f", "a.csv", env={"WEIR_CONNECTIONS": "missing.yaml"})) == 3

@@ -48,6 +48,18 @@ static char *only_table(SqlConnection *connection, bool file, GError **error)
     return NULL;
 }
 
+static void tell_primary_key(WeirContext *context, const SqlTable *table)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < table->columns->len; i++) {
+        const SqlColumn *column = table->columns->pdata[i];
+        if (column->key_position)
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", column->name);
+    }
+    if (names->len)
+        weir_detected(context, "primary_key", names->str);
+}
+
 static char *find_table(const SqlDriver *driver, const SqlAddress *address, GError **error)
 {
     g_autoptr(SqlConnection) connection = driver->connect(address, SQL_READING, error);
@@ -59,6 +71,7 @@ static char *find_table(const SqlDriver *driver, const SqlAddress *address, GErr
     g_autoptr(SqlTable) table = spelling ? sql_describe(connection, spelling, error) : NULL;
     if (!table || (!table->columns->len && !sql_fail_no_table(connection, spelling, "", error)))
         return NULL;
+    tell_primary_key(address->context, table);
     return sql_table_quoted(driver, table);
 }
 

@@ -175,12 +175,10 @@ WeirOutput *file_open_output(void *context, const char *path, uint32_t flags, GE
     struct stat status;
     bool exists = !standard && stat(path, &status) == 0;
     if (!standard && (!exists || S_ISREG(status.st_mode))) {
-        if (exists && flags & WEIR_OUTPUT_NEW)
-            weir_fail(error, "the file exists already");
-        else if (exists && access(path, W_OK) != 0)
-            weir_fail_errno(error, "cannot replace the file");
-        else
-            return open_file(context, path, exists ? &status : NULL, flags, error);
+        bool replaces = exists && !(flags & WEIR_OUTPUT_NEW);
+        if (!replaces || access(path, W_OK) == 0)
+            return open_file(context, path, replaces ? &status : NULL, flags, error);
+        weir_fail_errno(error, "cannot replace the file");
         return NULL;
     }
     int descriptor =
