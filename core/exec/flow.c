@@ -249,6 +249,9 @@ static void encode_group(Flow *flow, Piece *piece)
     if (!piece_encode(piece, &error))
         fail(flow, error, piece->place);
     g_mutex_lock(&flow->mutex);
+    size_t encoded = piece->public.bytes.size + piece->public.notes.size;
+    piece->bytes += encoded;
+    flow->queued += encoded;
     piece->ready = true;
     g_cond_broadcast(&flow->changed);
 }

@@ -141,6 +141,9 @@ struct SqlDriver {
     /* Optional: the statement that makes a temporary table of the `selected` columns of `table`
      * and of SQL_ORDINAL, an indexed integer. */
     char *(*stage_statement)(const char *stage, const char *table, const char *selected);
+    /* Optional: indexes the key columns within the transaction, if nothing does yet, and returns
+     * the statement that drops the index again; or NULL. */
+    char *(*index_key)(SqlConnection *connection, const char *table, const char *const *keys);
     /* Optional, where UPDATE ... FROM and DELETE ... WHERE (keys) IN are not the way. */
     char *(*update_statement)(const SqlJoin *join);
     char *(*delete_statement)(const SqlJoin *join);

@@ -224,6 +224,11 @@ void sql_load_encode(const SqlLoad *load, WeirPiece *piece)
                    g_array_new(FALSE, FALSE, sizeof(Origin)),
                    g_array_new(FALSE, FALSE, sizeof(Omission)), texts};
     g_array_append_val(draft.bounds, piece->bytes.size);
+    /* Room for the usual piece at once, since growing the buffer copies it. */
+    size_t expected = 0;
+    for (size_t i = 0; i < piece->batch_count; i++)
+        expected += weir_batch_bytes(piece->batches[i]);
+    weir_buffer_reserve(&piece->bytes, expected * 2);
     for (uint32_t batch = 0; batch < piece->batch_count; batch++)
         encode_batch(load, piece, batch, &draft);
 

@@ -3,7 +3,7 @@
 struct SqlMerge {
     SqlConnection *connection;
     int mode;
-    char *table, *stage;
+    char *table, *stage, *drop_index;
     GPtrArray *names, *keys, *changed; /* quoted; each ends in NULL */
     bool fills_every_column;
     bool repeats; /* some key is staged more than once */
@@ -58,6 +58,10 @@ SqlMerge *sql_merge_new(const SqlLayout *layout, const GArray *pairs, unsigned n
         g_ptr_array_add(merge->names, name);
         g_ptr_array_add(pair->is_key ? merge->keys : merge->changed, name);
     }
+    /* Without an index, each piece costs a pass over the whole table. */
+    if (driver->index_key && layout->config->transaction == SQL_SINGLE)
+        merge->drop_index = driver->index_key(merge->connection, merge->table,
+                                              (const char *const *)merge->keys->pdata);
     if (!create_stage(merge, error))
         g_clear_pointer(&merge, sql_merge_free);
     return merge;
@@ -70,6 +74,7 @@ void sql_merge_free(SqlMerge *merge)
     g_ptr_array_unref(merge->changed);
     g_free(merge->table);
     g_free(merge->stage);
+    g_free(merge->drop_index);
     g_free(merge);
 }
 
@@ -92,7 +97,8 @@ bool sql_merge_empty_stage(SqlMerge *merge, GError **error)
 
 bool sql_merge_drop_stage(SqlMerge *merge, GError **error)
 {
-    return run_on_stage(merge, merge->connection->driver->dialect.drop_stage, "DROP TABLE", error);
+    return sql_execute(merge->connection, merge->drop_index, error) &&
+           run_on_stage(merge, merge->connection->driver->dialect.drop_stage, "DROP TABLE", error);
 }
 
 bool sql_merge_inspect(SqlMerge *merge, GError **error)

@@ -5,7 +5,7 @@
 #include "sqldb/statements.h"
 
 /* Enough that the round trips around each piece do not count. */
-enum { PIECE_BYTES = 3 << 20 };
+enum { PIECE_BYTES = 2 << 20 };
 
 #define ENDS_TRANSACTION "COMMIT|ROLLBACK|ABORT|START|BEGIN(?:\\s+(?:TRANSACTION|WORK)|\\s*$)"
 #define IS_DDL                                                                                     \

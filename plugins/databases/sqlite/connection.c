@@ -92,8 +92,8 @@ static bool open_file(Database *database, const char *path, int flags, GError **
     sqlite3_progress_handler(database->database, STEPS_BETWEEN_CHECKS, on_progress, database);
     if (database->access == SQL_WRITING)
         return sql_execute(&database->base,
-                           "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; "
-                           "PRAGMA temp_store = MEMORY",
+                           "PRAGMA foreign_keys = ON; PRAGMA cache_size = -16384; "
+                           "PRAGMA temp.cache_size = -8192",
                            error);
     sqlite3_limit(database->database, SQLITE_LIMIT_ATTACHED, 0);
     return sql_execute(&database->base, "PRAGMA query_only = ON", error);

@@ -5,6 +5,20 @@ static void append_string(GString *sql, WeirText text)
     sql_append_quoted(sql, text, '\'', '\'');
 }
 
+static char *index_key(SqlConnection *connection, const char *table, const char *const *keys)
+{
+    g_autofree char *tests = g_strjoinv(" = 1 AND ", (char **)keys);
+    g_autofree char *explain =
+        g_strdup_printf("EXPLAIN QUERY PLAN SELECT 1 FROM %s WHERE %s = 1", table, tests);
+    g_autoptr(GPtrArray) plan = sql_query(connection, explain, NULL);
+    if (!plan || !plan->len || !g_str_has_prefix(plan->pdata[plan->len - 1], "SCAN"))
+        return NULL;
+    g_autofree char *list = g_strjoinv(", ", (char **)keys);
+    g_autofree char *name = g_strdup_printf("_weir_key_%x", g_str_hash(explain));
+    g_autofree char *create = g_strdup_printf("CREATE INDEX %s ON %s (%s)", name, table, list);
+    return sql_execute(connection, create, NULL) ? g_strconcat("DROP INDEX ", name, NULL) : NULL;
+}
+
 const SqlDriver sqlite_driver = {
     .name = "sqlite",
     .dialect =
@@ -38,6 +52,7 @@ const SqlDriver sqlite_driver = {
     .check_deferred = sqlite_check_deferred,
     .find_cascades = sqlite_find_cascades,
     .type_name = sqlite_type_name,
+    .index_key = index_key,
     .open_writer = sqlite_open_writer,
     .encode = sqlite_encode,
     .write = sqlite_write,

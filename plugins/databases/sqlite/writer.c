@@ -143,20 +143,19 @@ void sqlite_encode(void *self, WeirColumn *const *columns, size_t length, WeirBu
                    size_t *ends)
 {
     const SqlTarget *target = ((Writer *)self)->target;
-    size_t room = length * target->count * LONGEST_FIXED;
-    for (size_t i = 0; i < target->count; i++)
-        room += columns[i]->data.size;
-    char *at = weir_buffer_reserve(out, room);
     for (size_t row = 0; row < length; row++) {
+        size_t room = target->count * LONGEST_FIXED;
+        for (size_t i = 0; i < target->count; i++)
+            room += columns[i]->data.size ? weir_column_text(columns[i], row).size : 0;
+        char *at = weir_buffer_reserve(out, room);
         for (size_t i = 0; i < target->count; i++) {
             if (weir_column_is_null(columns[i], row))
                 *at++ = SQLITE_NULL;
             else
                 at = put_value(at, target->columns[i], &target->fields[i], columns[i], row);
         }
-        ends[row] = (size_t)(at - out->data);
+        ends[row] = out->size = (size_t)(at - out->data);
     }
-    out->size = (size_t)(at - out->data);
 }
 
 static int bind_and_run(sqlite3_stmt *statement, const char *at, const char *end)
