@@ -6,13 +6,17 @@ typedef struct {
     void (*destroy)(void *object);
 } Shared;
 
+bool weir_wants_snapshot(WeirContext *context)
+{
+    return context->party == PARTY_SOURCE && context->run->parent;
+}
+
 void *weir_shared(WeirContext *context, const char *key,
                   void *(*make)(void *data, WeirError **error), void *data,
                   void (*destroy)(void *object), WeirError **error)
 {
     /* The tables of one pipeline read from one snapshot, but each has its own transaction. */
-    Run *run = context->party == PARTY_SOURCE && context->run->parent ? context->run->parent
-                                                                      : context->run;
+    Run *run = weir_wants_snapshot(context) ? context->run->parent : context->run;
     g_autoptr(GRecMutexLocker) lock = g_rec_mutex_locker_new(&run->shared_mutex);
     for (size_t i = 0; i < run->shared->len; i++) {
         const Shared *shared = run->shared->pdata[i];

@@ -1,7 +1,9 @@
 """Queries, dumps, hints and snapshots."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pyarrow.parquet as pq
 import pytest
@@ -139,6 +141,29 @@ def test_tables_are_listed_for_a_pattern(weir, postgresql):
     assert len(weir.rows("-f", "copy.db", "--source-table", "users")) == 4
 
 
+def test_all_the_tables_of_a_pipeline_are_read_as_of_one_moment(weir, database):
+    """The sink's file is locked, so the first tables wait there while all of them change."""
+    names = [f"t{i}" for i in range(6)]
+    if database.kind == "sqlite":
+        database.sql("PRAGMA journal_mode = WAL")
+    numbers = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(50))
+    rows = f"SELECT 1 AS v FROM ({numbers}) AS a, ({numbers}) AS b"
+    database.sql(";".join(f"CREATE TABLE {name} AS {rows}" for name in names))
+    sink = {"url": "sqlite:///copy.db", "table": "{table}", "create": True}
+    spec = {"sources": {"all": {"url": database.url, "tables": names}}, "sinks": {"all": sink}}
+    with closing(sqlite3.connect(weir.folder / "copy.db", isolation_level=None)) as copy:
+        copy.execute("BEGIN IMMEDIATE")
+        with weir.start("run", weir.write("job.yaml", json.dumps(spec)), "--verbose") as process:
+            assert any(b"waiting for" in line for line in process.stderr)
+            database.sql(";".join(f"UPDATE {name} SET v = 2" for name in names))
+            copy.execute("ROLLBACK")
+            process.communicate(timeout=60)
+        assert process.returncode == 0
+        assert {copy.execute(f"SELECT sum(v) FROM {name}").fetchone() for name in names} == {
+            (2500,)
+        }
+
+
 def test_a_large_postgresql_table_is_read_in_order_from_one_snapshot(weir, postgresql):
     postgresql.sql(
         "CREATE TABLE t AS SELECT i, repeat('x', 900) AS pad FROM generate_series(1, 30000) AS i"
@@ -204,8 +229,13 @@ def test_a_failed_first_load_leaves_no_sqlite_file(weir):
 
 def test_a_large_copy_within_one_sqlite_file_does_not_wait_for_itself(weir, sqlite):
     sqlite.sql("""CREATE TABLE a AS WITH RECURSIVE r(i) AS
-        (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 5000) SELECT i, zeroblob(9000) AS pad FROM r""")
+        (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 2500) SELECT i, zeroblob(9000) AS pad FROM r""")
     weir(
         "run", "-f", "test.db", "-e", sqlite.url, "--table", "b", "--create", "--lock-timeout", "0"
     )
-    assert sqlite.sql("SELECT count(*), sum(length(pad)) FROM b") == [("5000", "45000000")]
+    source = {"url": sqlite.url, "tables": ["a", "b"]}
+    sink = {"url": sqlite.url, "table": "{table}2", "create": True, "lock_timeout": 0}
+    weir(
+        "run", weir.write("job.yaml", json.dumps({"sources": {"s": source}, "sinks": {"s": sink}}))
+    )
+    assert sqlite.sql("SELECT count(*), sum(length(pad)) FROM b2") == [("2500", "22500000")]

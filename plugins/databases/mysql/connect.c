@@ -182,7 +182,8 @@ static bool set_up_session(Server *server, GError **error)
         "IF(@@sql_mode LIKE '%ANSI_QUOTES%', ',ANSI_QUOTES', '')), sql_notes = 1 "
         "/*M! , max_error_count = 1024, join_cache_level = 6 */; "
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED";
-    static const char reading[] = "SET SESSION TRANSACTION READ ONLY; START TRANSACTION READ ONLY";
+    static const char reading[] = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ "
+                                  "ONLY; START TRANSACTION WITH CONSISTENT SNAPSHOT";
     g_autofree char *sql = g_strdup_printf(
         "SET NAMES utf8mb4; SET time_zone = '+00:00', net_write_timeout = 86400, lock_wait_timeout "
         "= %" G_GINT64_FORMAT ", innodb_lock_wait_timeout = %" G_GINT64_FORMAT "; %s",

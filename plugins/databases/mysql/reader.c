@@ -4,7 +4,14 @@
 
 #include "sqldb/statements.h"
 
-enum { FIRST_ROOM = 256, BYTES_FOR_A_CELL = 8 };
+enum { FIRST_ROOM = 256, BYTES_FOR_A_CELL = 8, CURSOR_ROWS = 1000 };
+
+/* A snapshot cannot pass from one connection to another, so the tables that need one take turns on
+ * a single connection, each with a cursor on the server. */
+typedef struct {
+    GRecMutex mutex;
+    SqlConnection *connection;
+} Snapshot;
 
 /* Where the library puts one column's value. */
 typedef struct {
@@ -21,6 +28,9 @@ typedef struct {
 typedef struct {
     SqlReader base;
     Server *server;
+    Snapshot *snapshot; /* NULL if the connection is its own */
+    WeirContext *context;
+    gint executing;
     MYSQL_STMT *statement;
     bool executed, drained;
     WeirSchema *all, *selected;
@@ -29,6 +39,47 @@ typedef struct {
     Slot *slots;
     int64_t rows;
 } Reader;
+
+static void *new_snapshot(void *address, GError **error)
+{
+    SqlConnection *connection = maria_connect(address, SQL_READING, error);
+    if (!connection)
+        return NULL;
+    Snapshot *snapshot = g_new(Snapshot, 1);
+    g_rec_mutex_init(&snapshot->mutex);
+    snapshot->connection = connection;
+    return snapshot;
+}
+
+static void free_snapshot(void *data)
+{
+    Snapshot *snapshot = data;
+    /* The address that stopping its statement would need went with the first table's run. */
+    ((Server *)snapshot->connection)->cut_off = false;
+    sql_disconnect(snapshot->connection);
+    g_rec_mutex_clear(&snapshot->mutex);
+    g_free(snapshot);
+}
+
+static Server *connect_reader(Reader *reader, const SqlAddress *address, GError **error)
+{
+    if (!weir_wants_snapshot(address->context))
+        return (Server *)maria_connect(address, SQL_READING, error);
+    g_autofree char *identity = sql_identity(&maria_driver, address);
+    g_autofree char *key = g_strconcat("mysql snapshot ", identity, NULL);
+    reader->snapshot =
+        weir_shared(address->context, key, new_snapshot, (void *)address, free_snapshot, error);
+    return reader->snapshot ? (Server *)reader->snapshot->connection : NULL;
+}
+
+static GRecMutexLocker *take_turn(Reader *reader)
+{
+    if (!reader->snapshot)
+        return NULL;
+    GRecMutexLocker *turn = g_rec_mutex_locker_new(&reader->snapshot->mutex);
+    reader->server->base.context = reader->context;
+    return turn;
+}
 
 static bool fail(Reader *reader, GError **error)
 {
@@ -47,10 +98,22 @@ static bool prepare(Reader *reader, const char *sql, GError **error)
 
 static bool execute(Reader *reader, GError **error)
 {
-    if (!reader->executed && mysql_stmt_execute(reader->statement))
-        return fail(reader, error);
-    reader->executed = true;
-    return true;
+    if (reader->executed)
+        return true;
+    if (reader->snapshot) {
+        mysql_stmt_attr_set(reader->statement, STMT_ATTR_CURSOR_TYPE,
+                            &(unsigned long){CURSOR_TYPE_READ_ONLY});
+        mysql_stmt_attr_set(reader->statement, STMT_ATTR_PREFETCH_ROWS,
+                            &(unsigned long){CURSOR_ROWS});
+    }
+    g_atomic_int_set(&reader->executing, true);
+    reader->executed = !mysql_stmt_execute(reader->statement);
+    g_atomic_int_set(&reader->executing, false);
+    /* The server opens no cursor for some statements, and then their rows are on the way. */
+    bool in_the_way =
+        reader->snapshot && !(reader->server->mysql->server_status & SERVER_STATUS_CURSOR_EXISTS);
+    return (reader->executed && !(in_the_way && mysql_stmt_store_result(reader->statement))) ||
+           fail(reader, error);
 }
 
 /* Only a table's own description has types such as enum('a','b') in full. */
@@ -97,7 +160,9 @@ SqlReader *maria_open_reader(const SqlAddress *address, const SqlSelection *sele
                              GError **error)
 {
     Reader *reader = g_new0(Reader, 1);
-    reader->server = (Server *)maria_connect(address, SQL_READING, error);
+    reader->context = address->context;
+    reader->server = connect_reader(reader, address, error);
+    g_autoptr(GRecMutexLocker) turn = take_turn(reader);
     if (reader->server && describe(reader, selection, error))
         return &reader->base;
     maria_close_reader(&reader->base);
@@ -161,6 +226,7 @@ static MYSQL_BIND bind_to(Slot *slot, WeirType type)
 bool maria_select(SqlReader *self, const SqlSelection *selection, GError **error)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = take_turn(reader);
     reader->selected = sql_selected_schema(self, selection);
     reader->binds = g_new(MYSQL_BIND, selection->column_count);
     reader->slots = g_new0(Slot, selection->column_count);
@@ -263,6 +329,7 @@ static void add_value(SqlResult *result, size_t column, const Slot *slot)
 WeirStep maria_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **batch, GError **error)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = take_turn(reader);
     g_auto(SqlResult) result = sql_result_new(reader->selected);
     for (; !sql_result_is_full(&result); result.batch->length++) {
         int status = mysql_stmt_fetch(reader->statement);
@@ -281,18 +348,22 @@ WeirStep maria_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **batc
 
 void maria_interrupt_reader(SqlReader *self)
 {
-    sql_interrupt(&((Reader *)self)->server->base);
+    Reader *reader = (Reader *)self;
+    if (!reader->snapshot || g_atomic_int_get(&reader->executing))
+        sql_interrupt(&reader->server->base);
 }
 
 void maria_close_reader(SqlReader *self)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = take_turn(reader);
     /* Closing the statement would first read all the rows that are left. */
-    if (reader->executed && !reader->drained)
+    if (reader->executed && !reader->drained && !reader->snapshot)
         maria_interrupt(&reader->server->base);
     if (reader->statement)
         mysql_stmt_close(reader->statement);
-    sql_disconnect((SqlConnection *)reader->server);
+    if (!reader->snapshot)
+        sql_disconnect((SqlConnection *)reader->server);
     for (size_t i = 0; reader->selected && i < reader->selected->count; i++)
         weir_buffer_clear(&reader->slots[i].bytes);
     weir_schema_unref(reader->all);

@@ -5,13 +5,6 @@
 
 enum { STEPS_BETWEEN_CHECKS = 100000, LOCK_POLL = 10000, PAGES_COPIED_AT_ONCE = 4096 };
 
-/* What a run's connections to one file know of each other. */
-typedef struct SharedFile {
-    GMutex mutex;
-    unsigned writers;
-    sqlite3 *copy;
-} SharedFile;
-
 bool sqlite_fail(Database *database, GError **error)
 {
     int code = sqlite3_errcode(database->database) & 0xFF;
@@ -72,11 +65,30 @@ static int on_busy(void *data, int attempts)
     Database *database = data;
     int64_t now = g_get_monotonic_time();
     if (!attempts)
+        weir_log(database->base.context, "waiting for a lock on %s", database->path);
+    /* The time-out is for strangers: this process's own loads take turns however long they are. */
+    void *holder = database->file ? g_atomic_pointer_get(&database->file->holder) : NULL;
+    if (!attempts || (holder && holder != database && database->access == SQL_WRITING))
         database->waiting_since = now;
     if (database->lock_timeout && now - database->waiting_since >= database->lock_timeout)
         return false;
     return weir_sleep(database->base.context, LOCK_POLL, NULL) &&
            sql_keep_going(&database->base, NULL);
+}
+
+static void watch(Database *database)
+{
+    sqlite3_busy_handler(database->database, on_busy, database);
+    sqlite3_progress_handler(database->database, STEPS_BETWEEN_CHECKS, on_progress, database);
+}
+
+GRecMutexLocker *sqlite_take_turn(Database *database)
+{
+    if (!database || !database->borrowed)
+        return NULL;
+    GRecMutexLocker *turn = g_rec_mutex_locker_new(&database->file->mutex);
+    watch(database);
+    return turn;
 }
 
 /* A reader opens the file for writing too, or it could not tidy up a write-ahead log after it. */
@@ -88,8 +100,7 @@ static bool open_file(Database *database, const char *path, int flags, GError **
         return weir_fail(error, "cannot open the file: %s",
                          number ? g_strerror(number) : sqlite3_errmsg(database->database));
     }
-    sqlite3_busy_handler(database->database, on_busy, database);
-    sqlite3_progress_handler(database->database, STEPS_BETWEEN_CHECKS, on_progress, database);
+    watch(database);
     if (database->access == SQL_WRITING)
         return sql_execute(&database->base,
                            "PRAGMA foreign_keys = ON; PRAGMA cache_size = -16384; "
@@ -99,25 +110,10 @@ static bool open_file(Database *database, const char *path, int flags, GError **
     return sql_execute(&database->base, "PRAGMA query_only = ON", error);
 }
 
-static void *new_file(void *data G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-    SharedFile *file = g_new0(SharedFile, 1);
-    g_mutex_init(&file->mutex);
-    return file;
-}
-
-static void free_file(void *data)
-{
-    SharedFile *file = data;
-    sqlite3_close(file->copy);
-    g_mutex_clear(&file->mutex);
-    g_free(file);
-}
-
 static sqlite3 *copy_of(Database *database, GError **error)
 {
     sqlite3 *copy;
-    sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_FULLMUTEX,
+    sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                     NULL);
     sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database->database, "main");
     int result = backup ? SQLITE_OK : sqlite3_errcode(copy);
@@ -134,28 +130,38 @@ static sqlite3 *copy_of(Database *database, GError **error)
     return NULL;
 }
 
-/* Without a write-ahead log, a reader and a writer of one file wait for each other. So a run that
- * writes the file reads a private copy of it, made before the first write. */
+/* Sets the file's `view` if its readers need one. Without a write-ahead log, a reader and a writer
+ * of one file wait for each other, so then it is a private copy, made before the first write. */
+static bool make_view(Database *database, GError **error)
+{
+    SharedFile *file = database->file;
+    g_autoptr(GPtrArray) mode = sql_query(&database->base, "PRAGMA journal_mode", error);
+    if (!mode)
+        return false;
+    if (g_atomic_int_get(&file->writers) && !g_str_equal(mode->pdata[0], "wal")) {
+        file->view = copy_of(database, error);
+        sqlite3_close(g_steal_pointer(&database->database));
+        return file->view != NULL;
+    }
+    if (!weir_wants_snapshot(database->base.context))
+        return true;
+    if (!sql_execute(&database->base, "BEGIN; PRAGMA schema_version", error))
+        return false;
+    file->view = database->database;
+    return true;
+}
+
 static bool open_for_reading(Database *database, GError **error)
 {
     SharedFile *file = database->file;
-    if (!file->copy) {
-        if (!g_file_test(database->path, G_FILE_TEST_EXISTS))
-            return weir_fail_as(error, WEIR_ERROR_NOT_FOUND, "there is no file %s", database->path);
-        if (!open_file(database, database->path, 0, error))
-            return false;
-        if (!file->writers)
-            return true;
-        g_autoptr(GPtrArray) mode = sql_query(&database->base, "PRAGMA journal_mode", error);
-        if (!mode || g_str_equal(mode->pdata[0], "wal"))
-            return mode != NULL;
-        file->copy = copy_of(database, error);
-        if (!file->copy)
-            return false;
-        sqlite3_close(database->database);
-    }
-    database->database = file->copy;
-    database->borrowed = true;
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&file->mutex);
+    if (!g_file_test(database->path, G_FILE_TEST_EXISTS))
+        return weir_fail_as(error, WEIR_ERROR_NOT_FOUND, "there is no file %s", database->path);
+    if (!file->view &&
+        !(open_file(database, database->path, 0, error) && make_view(database, error)))
+        return false;
+    database->borrowed = file->view;
+    database->database = file->view ? file->view : database->database;
     return true;
 }
 
@@ -165,12 +171,10 @@ static bool open_database(Database *database, const SqlAddress *address, GError 
         return false;
     if (!database->path)
         return open_file(database, NULL, 0, error);
-    g_autofree char *key = g_strconcat("sqlite file ", database->path, NULL);
-    database->file = weir_shared(address->context, key, new_file, NULL, free_file, error);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&database->file->mutex);
+    database->file = sqlite_shared_file(address->context, database->path);
     if (database->access == SQL_READING)
         return open_for_reading(database, error);
-    database->file->writers++;
+    g_atomic_int_inc(&database->file->writers);
     database->pending = !g_file_test(database->path, G_FILE_TEST_EXISTS);
     return open_file(database, database->pending ? NULL : database->path, 0, error);
 }
@@ -207,8 +211,8 @@ void sqlite_disconnect(SqlConnection *connection)
     if (!database->borrowed)
         sqlite3_close(database->database);
     if (database->file && database->access == SQL_WRITING) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&database->file->mutex);
-        database->file->writers--;
+        g_atomic_pointer_compare_and_exchange(&database->file->holder, database, NULL);
+        g_atomic_int_add(&database->file->writers, -1);
     }
     g_free(database->path);
     g_free(database);
@@ -218,6 +222,7 @@ bool sqlite_execute(SqlConnection *connection, const char *sql, int64_t *changed
                     GError **error)
 {
     Database *database = (Database *)connection;
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(database);
     while (*sql) {
         g_autoptr(sqlite3_stmt) statement = NULL;
         if (sqlite3_prepare_v2(database->database, sql, -1, &statement, &sql) != SQLITE_OK)
@@ -256,9 +261,17 @@ static bool create_file(Database *database, GError **error)
 bool sqlite_begin(SqlConnection *connection, GError **error)
 {
     Database *database = (Database *)connection;
-    if (database->pending && !create_file(database, error))
-        return false;
-    return sql_execute(connection, "BEGIN IMMEDIATE", error);
+    /* Whoever made the file may have failed, and removed it, while this load waited for it. */
+    for (int moved = true; moved; database->pending = moved) {
+        if ((database->pending && !create_file(database, error)) ||
+            !sql_execute(connection, "BEGIN IMMEDIATE", error))
+            return false;
+        moved = false;
+        sqlite3_file_control(database->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    }
+    if (database->file)
+        g_atomic_pointer_set(&database->file->holder, database);
+    return true;
 }
 
 bool sqlite_check_deferred(SqlConnection *connection, GError **error)

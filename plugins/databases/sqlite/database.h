@@ -8,19 +8,35 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 extern const SqlDriver sqlite_driver;
 
+/* What this process's connections to one file know of each other. */
+typedef struct {
+    char *path;
+    unsigned runs;
+    gint writers;
+    void *holder;    /* the writer that last began a transaction */
+    GRecMutex mutex; /* for `view` */
+    sqlite3 *view;   /* a connection on which all readers take turns; or NULL */
+} SharedFile;
+
 typedef struct {
     SqlConnection base;
     sqlite3 *database;
     char *path; /* NULL in memory */
-    struct SharedFile *file;
+    SharedFile *file;
     SqlAccess access;
-    bool borrowed; /* `database` is the run's copy of the file */
+    bool borrowed; /* `database` is the file's view */
     bool pending;  /* the file is still to be made, and `database` an empty one in memory */
     bool created;
     int64_t lock_timeout, waiting_since;
 } Database;
 
+/* shared.c: lives at least as long as the run */
+SharedFile *sqlite_shared_file(WeirContext *context, const char *path);
+
 /* connection.c */
+
+/* To be held while a reader uses its connection. NULL if that is its own. */
+GRecMutexLocker *sqlite_take_turn(Database *database);
 char *sqlite_identity(const SqlAddress *address);
 SqlConnection *sqlite_connect(const SqlAddress *address, SqlAccess access, GError **error);
 void sqlite_disconnect(SqlConnection *connection);

@@ -28,6 +28,7 @@ SqlReader *sqlite_open_reader(const SqlAddress *address, const SqlSelection *sel
 {
     Reader *reader = g_new0(Reader, 1);
     reader->database = (Database *)sqlite_connect(address, SQL_READING, error);
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(reader->database);
     g_autofree char *sql = selection->table ? g_strconcat("SELECT * FROM ", selection->table, NULL)
                                             : g_strdup(selection->query);
     if (!reader->database || !prepare(reader, sql, error)) {
@@ -83,6 +84,7 @@ bool sqlite_append_comparison(SqlReader *self, size_t column, const WeirPredicat
                               GString *sql)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(reader->database);
     WeirType type = predicate->field->type;
     g_autofree char *name =
         sql_quote_name(&sqlite_driver, sqlite3_column_name(reader->statement, (int)column));
@@ -100,6 +102,7 @@ bool sqlite_append_comparison(SqlReader *self, size_t column, const WeirPredicat
 bool sqlite_select(SqlReader *self, const SqlSelection *selection, GError **error)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(reader->database);
     reader->selected = sql_selected_schema(self, selection);
     if (!selection->table)
         return true;
@@ -255,6 +258,7 @@ static void fit_schema_to_columns(WeirBatch *batch)
 WeirStep sqlite_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **out, GError **error)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(reader->database);
     g_autoptr(WeirBatch) batch = weir_batch_new_empty(reader->selected, 0);
     int result = SQLITE_ROW;
     for (size_t bytes = 0; bytes < BATCH_BYTES; batch->length++) {
@@ -272,14 +276,13 @@ WeirStep sqlite_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **out
 
 void sqlite_interrupt_reader(SqlReader *self)
 {
-    Database *database = ((Reader *)self)->database;
-    sql_interrupt(&database->base);
-    sqlite3_interrupt(database->database);
+    sql_interrupt(&((Reader *)self)->database->base);
 }
 
 void sqlite_close_reader(SqlReader *self)
 {
     Reader *reader = (Reader *)self;
+    g_autoptr(GRecMutexLocker) turn = sqlite_take_turn(reader->database);
     sqlite3_finalize(reader->statement);
     sql_disconnect((SqlConnection *)reader->database);
     weir_schema_unref(reader->all);
