@@ -228,15 +228,17 @@ static bool settle_types(WeirTable *table, GError **error)
     for (;;) {
         g_autoptr(GError) failure = NULL;
         Typing *typing = table_typing(table, &(TypingWish){0}, &failure);
+        if (typing && (typing_is_final(typing) || run_is_impatient(run)))
+            return true;
+        if (typing || error_is(failure, WEIR_ERROR_SCHEMA_CHANGED)) {
+            g_clear_error(&failure);
+            tables_doubt_all(run);
+            table_settle_if_doubted(table, false, &failure);
+        }
         if (failure && !error_is(failure, WEIR_ERROR_SCHEMA_CHANGED)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (typing && (typing_is_final(typing) || run_is_impatient(run)))
-            return true;
-        tables_doubt_all(run);
-        if (!table_settle_if_doubted(table, false, error))
-            return false;
         run_forget_attempt(run);
     }
 }

@@ -48,6 +48,25 @@ def test_repeated_children_are_lists(weir):
     assert rows == [{"t": ["a", "b"]}, {"t": ["c"]}]
 
 
+@pytest.mark.parametrize("count", [9_000, 30_000])
+@pytest.mark.parametrize(
+    "source", [["in.xml"], ["-"], ["in.xml", "-c", "t", "-q", "SELECT * FROM t"]]
+)
+def test_a_late_repeat_makes_a_list_in_every_row(weir, count, source):
+    text = "<r>" + "<i><t>a</t><o><p>1</p></o></i>" * count
+    text += "<i><t>b</t><t>c</t></i><i><o><p>2</p><p>3</p></o></i></r>"
+    weir.write("in.xml", text)
+    last = [{"t": ["b", "c"], "o": None}, {"t": None, "o": {"p": [2, 3]}}]
+    assert weir.rows("-f", *source, stdin=text) == [{"t": ["a"], "o": {"p": [1]}}] * count + last
+    assert weir.types("in.xml") == {"t": "json", "o": "json"}
+
+
+def test_a_repeat_in_one_file_makes_a_list_in_the_others(weir):
+    weir.write("in/1.xml", "<r><i><t>a</t></i><i><t>b</t></i></r>")
+    weir.write("in/2.xml", "<r><i><t>c</t><t>d</t></i><i><t>e</t></i></r>")
+    assert [row["t"] for row in weir.rows("-f", "in")] == [["a"], ["b"], ["c", "d"], ["e"]]
+
+
 def test_nested_elements_are_json(weir):
     row = '<i id="1"><id>2</id><p c="EUR">1.50</p><a><z>007</z></a><m>x <b>y</b> z</m>own</i>'
     assert read(weir, f"<r>{row}{row}</r>")[0] == {

@@ -8,6 +8,7 @@ modules += {
     'plugin.c',
     'reader.c',
     'record.c',
+    'repeats.c',
     'writer.c',
   ),
   'dependencies': [common_jsonrows, dependency('libxml-2.0', required: get_option('xml'))],

@@ -4,6 +4,7 @@
 #include "parser.h"
 
 typedef struct Node Node;
+typedef enum { FORM_UNKNOWN, FORM_SINGLE, FORM_LIST } NodeForm;
 
 /* Every element, or attribute, at one path. */
 struct Node {
@@ -26,6 +27,7 @@ struct Node {
     /* For the outline's user. */
     enum { ROLE_UNKNOWN, ROLE_ROW, ROLE_OTHER } role;
     size_t last_item;
+    NodeForm form, *source_form;
 };
 
 typedef struct {

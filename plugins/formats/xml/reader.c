@@ -25,6 +25,7 @@ typedef struct {
     Outline *outline;
     Record record;
     int64_t row, line;
+    GError *restart; /* once rows have been overturned; the rest is then read only for its lists */
     int64_t values_outside;
     bool text_outside; /* in the open element */
     CellRows *rows;
@@ -108,15 +109,20 @@ static bool on_text(void *self, WeirText text, bool is_cdata, GError **error)
 
 static void end_batch(Reader *reader)
 {
-    WeirBatch *batch = cell_rows_take(reader->rows);
-    if (batch)
-        g_queue_push_tail(&reader->batches, batch);
+    g_autoptr(WeirBatch) batch = cell_rows_take(reader->rows);
+    if (batch && !reader->restart)
+        g_queue_push_tail(&reader->batches, g_steal_pointer(&batch));
 }
 
 static bool add_row(Reader *reader, GError **error)
 {
     if (!record_add_cells(&reader->record, reader->rows, error))
         return false;
+    if (reader->record.overturned && !reader->restart)
+        weir_fail_as(&reader->restart, WEIR_ERROR_SCHEMA_CHANGED,
+                     "line %" G_GINT64_FORMAT ": <%s> repeats, which makes it a list, but earlier "
+                     "rows have already been sent on; write to a file with -e",
+                     reader->line, reader->record.overturned->name);
     if (!cell_rows_fits(reader->rows)) {
         cell_rows_drop(reader->rows);
         end_batch(reader);
@@ -201,6 +207,10 @@ static bool finish(Reader *reader, WeirError **error)
 {
     reader->finished = true;
     end_batch(reader);
+    if (reader->restart) {
+        g_propagate_error(error, g_steal_pointer(&reader->restart));
+        return false;
+    }
     if (reader->steps)
         return reader->row || check_empty_result(reader, error);
     if (!reader->detected || !reader->values_outside)
@@ -246,6 +256,7 @@ static void close_reader(void *self)
 {
     Reader *reader = self;
     g_queue_clear_full(&reader->batches, (GDestroyNotify)weir_batch_unref);
+    g_clear_error(&reader->restart);
     cell_rows_free(reader->rows);
     record_clear(&reader->record);
     outline_free(reader->outline);
@@ -290,6 +301,7 @@ static void *open_reader(const WeirSourceRequest *request, WeirError **error)
     reader->parser = xml_parser_new(&handlers, reader);
     reader->outline = outline_new();
     reader->rows = cell_rows_new(NULL);
+    reader->record.repeats = repeats_of_source(request->context);
     if (!open_text(reader, request->input, error) || !survey(reader, error))
         g_clear_pointer(&reader, close_reader);
     return reader;

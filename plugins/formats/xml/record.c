@@ -6,7 +6,7 @@ enum { LARGEST_RECORD = 32 << 20 };
 
 /* An element or an attribute. Item 0 is the row. */
 typedef struct {
-    const Node *node;
+    Node *node;
     uint32_t parent;
     uint32_t end;                  /* the item after its last descendant */
     uint32_t next_same;            /* its next sibling of the same name, or 0 */
@@ -227,10 +227,14 @@ static void append_list(Record *record, size_t index)
     weir_buffer_append_string(&record->json, "]");
 }
 
-/* A name that has repeated anywhere so far is a list even where it stands alone. */
+static bool is_list(Record *record, size_t index)
+{
+    return repeats_is_list(record->repeats, item_at(record, index)->node, &record->overturned);
+}
+
 static void append_member(Record *record, size_t index)
 {
-    if (item_at(record, index)->node->most > 1)
+    if (is_list(record, index))
         append_list(record, index);
     else
         append_item(record, index);
@@ -289,7 +293,8 @@ static void add_member_cells(Record *record, size_t index, CellRows *rows)
 {
     const Item *item = item_at(record, index);
     const Node *node = item->node;
-    if (node->most > 1 || (!is_leaf(record, index) && (node->has_elements || !node->has_text))) {
+    if (is_list(record, index) ||
+        (!is_leaf(record, index) && (node->has_elements || !node->has_text))) {
         size_t start = record->json.size;
         append_member(record, index);
         WeirText json = {record->json.data + start, record->json.size - start};

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "jsonrows/cell_rows.h"
-#include "outline.h"
+#include "repeats.h"
 
-/* All zeros is an empty record. */
+/* Start with `repeats` and zeros. */
 typedef struct {
-    WeirBuffer items; /* the row's element and all in it, in the document's order */
-    WeirBuffer text;  /* of its elements, likewise */
+    Repeats *repeats;
+    const Node *overturned; /* a list that earlier rows gave as a single value, or NULL */
+    WeirBuffer items;       /* the row's element and all in it, in the document's order */
+    WeirBuffer text;        /* of its elements, likewise */
     WeirBuffer attribute_text;
     WeirBuffer json;
     size_t open; /* the innermost open item */
