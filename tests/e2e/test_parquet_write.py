@@ -27,9 +27,9 @@ def chunks(path):
 
 
 @pytest.mark.parametrize("table", [FLAT, FLAT[:1], nested(2000)], ids=["flat", "one row", "nested"])
-@pytest.mark.parametrize("flag", ["--delta-encoding", "--no-delta-encoding"])
-def test_every_reader_sees_the_same_values(weir, table, flag):
-    ours, theirs = written(weir, table, flag), weir.folder / "in.parquet"
+@pytest.mark.parametrize("flags", [[], ["--delta-encoding"]], ids=["default", "delta"])
+def test_every_reader_sees_the_same_values(weir, table, flags):
+    ours, theirs = written(weir, table, *flags), weir.folder / "in.parquet"
     assert pq.read_table(ours) == table
     found, expected = (
         duckdb.connect().sql(f"FROM '{path}'").arrow().read_all() for path in (ours, theirs)
@@ -37,7 +37,7 @@ def test_every_reader_sees_the_same_values(weir, table, flag):
     assert found == expected
     assert polars.read_parquet(ours).equals(polars.read_parquet(theirs))
     encodings = {name for chunk in chunks(ours).values() for name in chunk.encodings}
-    assert flag == "--delta-encoding" or encodings <= {"PLAIN", "RLE", "RLE_DICTIONARY"}
+    assert flags or encodings <= {"PLAIN", "RLE", "RLE_DICTIONARY"}
     assert weir.rows("-f", ours) == weir.rows("-f", theirs)
 
 
@@ -173,7 +173,7 @@ def test_pages_with_no_value_or_one_suit_every_reader(weir):
     table = pa.table(
         {name: [None if n is None else make(n) for n in rows] for name, make in makers.items()}
     )
-    path = written(weir, table)
+    path = written(weir, table, "--delta-encoding")
     assert pq.read_table(path) == table
     assert duckdb.connect().sql(f"FROM '{path}'").arrow().read_all().cast(table.schema) == table
     assert polars.read_parquet(path).to_arrow().cast(table.schema) == table
