@@ -68,8 +68,9 @@ void typer_free(Typer *typer)
     g_free(typer);
 }
 
-/* The same cells, with those that --null names made NULL. */
-static WeirColumn *apply_nulls(const CellRules *rules, const WeirColumn *column)
+/* The same cells, with those that --null names made empty. A quoted one is then NULL unless its
+ * column is text, and there it must be left alone: `quoted_too` says which. */
+static WeirColumn *apply_nulls(const CellRules *rules, const WeirColumn *column, bool quoted_too)
 {
     if (!rules->nulls || !*rules->nulls)
         return weir_column_ref(column);
@@ -79,10 +80,12 @@ static WeirColumn *apply_nulls(const CellRules *rules, const WeirColumn *column)
     copy->length = column->length;
     for (const char *const *word = rules->nulls; *word; word++) {
         size_t size = strlen(*word);
-        uint32_t tag = weir_cell(WEIR_CELL_BARE, 0, size).tag;
-        for (size_t row = 0; row < copy->length; row++) {
-            if (cells[row].tag == tag && memcmp(data.data + cells[row].offset, *word, size) == 0)
-                cells[row].tag = WEIR_CELL_NULL;
+        uint32_t bare = weir_cell(WEIR_CELL_BARE, 0, size).tag;
+        uint32_t quoted = quoted_too ? weir_cell(WEIR_CELL_QUOTED, 0, size).tag : bare;
+        for (WeirCell *cell = cells; cell < cells + copy->length; cell++) {
+            if ((cell->tag == bare || cell->tag == quoted) &&
+                memcmp(data.data + cell->offset, *word, size) == 0)
+                cell->tag = cell->tag == bare ? WEIR_CELL_NULL : WEIR_CELL_QUOTED;
         }
     }
     return copy;
@@ -110,7 +113,7 @@ void typer_observe(Typer *typer, const WeirField *field, const WeirColumn *colum
 {
     if (field->type == WEIR_CELLS) {
         observe_source(typer, field->precision != 0, field->native);
-        g_autoptr(WeirColumn) cells = column ? apply_nulls(typer->rules, column) : NULL;
+        g_autoptr(WeirColumn) cells = column ? apply_nulls(typer->rules, column, true) : NULL;
         if (cells)
             cell_evidence_observe(&typer->cells, cells->data.data, cells->values, cells->length);
     } else if (!typer->has_wanted) {
@@ -249,16 +252,22 @@ static WeirColumn *convert_to_fixed(const Typer *typer, const Decoding *decoding
     return g_steal_pointer(&column);
 }
 
-static WeirColumn *convert_cells(const Typer *typer, const Decoding *decoding,
-                                 size_t *contradiction)
+static WeirColumn *convert_cells(const Typer *typer, const WeirColumn *column, WeirMisfit misfit,
+                                 void *data, size_t *contradiction)
 {
-    if (!weir_type_has_offsets(typer->verdict.field.type))
-        return convert_to_fixed(typer, decoding, contradiction);
-    ptrdiff_t found = typer->has_wanted ? -1 : find_contradiction(typer, decoding->cells);
-    if (found < 0)
-        return decode_long_cells(decoding, typer->has_wanted);
-    *contradiction = (size_t)found;
-    return NULL;
+    WeirType type = typer->verdict.field.type;
+    g_autoptr(WeirColumn) cells = apply_nulls(typer->rules, column, true);
+    Decoding decoding = {cells, &typer->verdict, typer->rules, misfit, data};
+    if (!weir_type_has_offsets(type))
+        return convert_to_fixed(typer, &decoding, contradiction);
+    ptrdiff_t found = typer->has_wanted ? -1 : find_contradiction(typer, cells);
+    if (found >= 0) {
+        *contradiction = (size_t)found;
+        return NULL;
+    }
+    g_autoptr(WeirColumn) as_quoted = apply_nulls(typer->rules, column, type == WEIR_JSON);
+    decoding.cells = as_quoted;
+    return decode_long_cells(&decoding, typer->has_wanted);
 }
 
 /* Widening keeps text as it is, where a cast would parse it. */
@@ -274,11 +283,8 @@ WeirColumn *typer_convert(const Typer *typer, const WeirField *field, const Weir
                           WeirMisfit misfit, void *data, size_t *contradiction)
 {
     const WeirField *to = &typer->verdict.field;
-    if (field->type == WEIR_CELLS) {
-        g_autoptr(WeirColumn) cells = apply_nulls(typer->rules, column);
-        Decoding decoding = {cells, &typer->verdict, typer->rules, misfit, data};
-        return convert_cells(typer, &decoding, contradiction);
-    }
+    if (field->type == WEIR_CELLS)
+        return convert_cells(typer, column, misfit, data, contradiction);
     bool settled = typer->whole || typer->has_wanted;
     if (weir_field_same_type(field, to))
         return weir_column_ref(column);

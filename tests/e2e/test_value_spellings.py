@@ -26,3 +26,9 @@ def test_a_zone_that_posix_would_read_backwards_is_refused(weir):
     zoned = ["-f", source, "--column", "at:timestamptz", "--timezone"]
     assert weir.rows(*zoned, "+02:00") == [{"at": "2024-01-01T08:00:00Z"}]
     assert "+01:00" in weir.fails("run", *zoned, "UTC+2")
+
+
+def test_a_quoted_null_word_is_null_except_among_text(weir):
+    weir.write("t.csv", '"n","s"\n"NA","NA"\n"4",NA\n"5","x"\n')
+    rows = weir.rows("-f", "t.csv", "--null", "NA")
+    assert rows == [{"n": None, "s": "NA"}, {"n": 4, "s": None}, {"n": 5, "s": "x"}]
