@@ -23,6 +23,7 @@ def read(weir, content, *options, name="t.csv"):
         '"sku";"what"\r\n"1";"nut, small"\r\n"2";"bolt"\r\n',
         "sku,what\n1,'nut, small'\n2,'bolt'\n",
         'sku, what\n1, "nut, small"\n2, bolt\n',
+        'sku, what\n1,"nut, small"\n2, bolt\n',
         "sep=^\r\nsku^what\r\n1^nut, small\r\n2^bolt\r\n",
         '\n\nsku,what\n1,"nut, small"\n2,bolt',
         "\ufeffsku;what\r1;nut, small\r2;bolt\r",

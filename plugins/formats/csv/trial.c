@@ -74,7 +74,8 @@ static bool sample_holds(const Detector *detector, const Trial *trial, const cha
                    : memchr(detector->text.data, *part, size);
 }
 
-/* Whether every delimiter has a space after it, as in `a, b, c`. */
+/* Whether every delimiter has a space after it, as in `a, b, c`, or else a quote below the header.
+ */
 static bool is_padded(const Detector *detector, const Trial *trial)
 {
     char padded[] = {*trial->dialect.delimiter.data, ' ', '\0'};
@@ -84,15 +85,17 @@ static bool is_padded(const Detector *detector, const Trial *trial)
     dialect.trim = true;
     g_auto(WeirBuffer) fields = {0};
     size_t spaces = 0;
+    bool padded_header = false;
     for (size_t row = 0; row < trial->sample.length; row++) {
         record_scan(&dialect, detector->text, trial->starts[row], &fields);
         for (size_t i = 1; i < fields.size / sizeof(Field); i++) {
             Field field = ((Field *)fields.data)[i];
             if (detector->text.data[field.start - field.quoted - 1] == ' ')
                 spaces++;
-            else if (field.start < field.end)
+            else if (field.start < field.end && !(field.quoted && padded_header))
                 return false;
         }
+        padded_header |= row == 0 && spaces > 0;
     }
     return spaces > 0 && sample_row(&trial->sample, 0)->count > 1;
 }
