@@ -215,3 +215,12 @@ def test_a_recursive_query_widens_its_types(query):
         [2, Decimal("1.001"), Decimal("0.5")],
         [3, Decimal("1.002"), 1],
     ]
+
+
+def test_long_chains_of_operators_and_calls_are_computed(query):
+    chain = " + ".join(["tiny"] * 200)
+    nested = "replace(" * 60 + "'ab' || tiny" + ", 'a', 'ca')" * 60
+    assert query(f"SELECT sum({chain}) OVER (), {nested} FROM typed")[1] == [
+        -200,
+        "c" * 60 + "ab127",
+    ]

@@ -46,7 +46,7 @@ struct Expr {
 
     /* Set by the planner. */
     Store *store;         /* the rows of a query that is not correlated */
-    Statement *routine;   /* the query, where it is correlated, for one set of the arguments */
+    Statement *routine;   /* computes it for one set of arguments */
     Statement *statement; /* computes it over a frame */
 };
 

@@ -10,6 +10,7 @@ static void fail_comparing(Session *session, const Expr *a, const Expr *b)
 {
     const char *other = is_text_constant(b) ? session_printf(session, "'%s'", b->value.text.data)
                                             : type_shown(session, b->type);
+    session->error_rests_on_sample |= !session->error;
     session_fail(session, "cannot compare %s with %s%s", type_shown(session, a->type), other,
                  type_is_temporal(a->type) ? "; write it as '2024-01-31' or '2024-01-31 10:00:00'"
                                            : "");

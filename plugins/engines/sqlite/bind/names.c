@@ -79,11 +79,7 @@ void scope_correlate(Scope *scope, const Scope *owner)
 
 void fail_unknown_column(Scope *scope, const char *name, GPtrArray *candidates)
 {
-    /* It may be a key that the sample did not have. */
-    FOR_EACH (Source, source, scope->catalog->sources) {
-        if (scope->session->error || !weir_table_settle(source->table, &scope->session->error))
-            return;
-    }
+    scope->session->error_rests_on_sample |= !scope->session->error;
     session_fail_unknown(scope->session, "column", name, candidates);
 }
 

@@ -46,6 +46,19 @@ static Query *query_of_nothing(Session *session)
     return query;
 }
 
+/* Reads the tables through. If that changes one, the query deserves another try. */
+static void confirm_error(Session *session, const Catalog *catalog)
+{
+    GError *changed = NULL;
+    FOR_EACH (Source, source, catalog->sources) {
+        if (weir_table_settle(source->table, &changed))
+            continue;
+        g_error_free(session->error);
+        session->error = changed;
+        return;
+    }
+}
+
 Query *bind_script(Session *session, const WeirQuery *request)
 {
     SqlScript *script = session_keep(session, sql_script_new(request->sql, &session->error),
@@ -67,5 +80,7 @@ Query *bind_script(Session *session, const WeirQuery *request)
         if (!session->error)
             query = bind_select(scope, select);
     }
+    if (session->error_rests_on_sample)
+        confirm_error(session, &catalog);
     return query;
 }

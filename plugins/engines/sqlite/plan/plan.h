@@ -64,7 +64,8 @@ GPtrArray *compile_conditions(Session *session, GPtrArray *conditions);
 
 /* write_sql.c */
 Statement *statement_over_frame(Session *session, Expr *expr);
-/* Changes a correlated subquery into a call, with the outer values that it uses as arguments. */
-void make_routine(Session *session, Expr *subquery);
+/* Changes it into the call of a statement of its own, whose arguments are the values that it uses
+ * from outside. */
+void make_routine(Session *session, Expr *expr);
 Statement *statement_of_block(Session *session, Block *block, GPtrArray *outputs);
 Statement *statement_of_query(Session *session, Query *query);

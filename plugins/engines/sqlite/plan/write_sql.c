@@ -2,6 +2,8 @@
  * functions go by number, and constants are bound. */
 #include "plan/plan.h"
 
+enum { DEEPEST = 10 };
+
 typedef struct {
     Session *session;
     Statement *statement;
@@ -11,6 +13,7 @@ typedef struct {
     Feed *frame;
     GPtrArray *arguments;
     bool is_volatile;
+    int depth;
 } Writer;
 
 static void write_query(Writer *writer, Query *query, bool runs_once);
@@ -84,6 +87,12 @@ static void write_expression(Writer *writer, Expr *expr)
     Block *block = expr->item ? expr->item->block : expr->block;
     if (expr->query)
         plan_subquery(writer->session, expr);
+    /* SQLite's parser has a stack of 100, and every operator has become a call. */
+    if (writer->depth >= DEEPEST && expr->kind == EXPR_CALL && !expr->routine) {
+        expr = expr_new(writer->session, expr, expr->arguments, expr->count);
+        make_routine(writer->session, expr);
+    }
+    writer->depth++;
     if (expr->kind == EXPR_CONSTANT)
         write_parameter(writer, expr);
     else if (expr->kind != EXPR_CALL && !g_ptr_array_find(writer->blocks, block, NULL))
@@ -92,6 +101,7 @@ static void write_expression(Writer *writer, Expr *expr)
         write_column(writer, expr);
     else
         write_call(writer, expr);
+    writer->depth--;
 }
 
 static void write_collation(Writer *writer, Collation collation)
@@ -274,16 +284,16 @@ Statement *statement_over_frame(Session *session, Expr *expr)
     return finish(&writer);
 }
 
-void make_routine(Session *session, Expr *subquery)
+void make_routine(Session *session, Expr *expr)
 {
     Writer writer = writer_new(session);
     put(&writer, "SELECT ");
-    write_call(&writer, subquery);
-    *subquery = *EXPR_OF_LIST(session,
-                              (.type = subquery->type, .collation = subquery->collation,
-                               .varies = true, .is_volatile = writer.is_volatile,
-                               .function = &function_correlated, .routine = finish(&writer)),
-                              writer.arguments);
+    write_call(&writer, expr_new(session, expr, expr->arguments, expr->count));
+    *expr = *EXPR_OF_LIST(session,
+                          (.type = expr->type, .collation = expr->collation, .varies = true,
+                           .is_volatile = writer.is_volatile, .function = &function_routine,
+                           .routine = finish(&writer)),
+                          writer.arguments);
 }
 
 Statement *statement_of_block(Session *session, Block *block, GPtrArray *outputs)

@@ -45,7 +45,7 @@ static uint32_t add_group(GroupTable *table, GroupSlot *slot, uint32_t hash, Wei
 {
     size_t size = group_size(table, key.size);
     Group *group = memset(weir_buffer_reserve(&table->groups, size), 0, size);
-    *group = (Group){hash, (uint32_t)key.size};
+    *group = (Group){key.size};
     memcpy(group_key(table, group), key.data, key.size);
     *slot = (GroupSlot){hash, (uint32_t)(table->groups.size / 8 + 1)};
     table->groups.size += size;

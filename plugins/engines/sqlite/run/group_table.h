@@ -5,8 +5,7 @@
 
 /* Then `state_size` bytes that start as zeros, then the key, padded to a multiple of 8. */
 typedef struct {
-    uint32_t hash;
-    uint32_t key_size;
+    uint64_t key_size;
 } Group;
 
 typedef struct {

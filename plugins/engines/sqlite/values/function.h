@@ -88,6 +88,6 @@ bool is_simple_format(const char *format);
 extern const Function function_json_member;
 
 /* Runs the expression's routine. */
-extern const Function function_correlated;
+extern const Function function_routine;
 /* Over the rows of a query that is not correlated, which are in the expression's store. */
 extern const Function function_first_row, function_any_row, function_among_rows;

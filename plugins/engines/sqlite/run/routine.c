@@ -1,4 +1,4 @@
-/* A correlated subquery, as a function of the outer values that it uses. Its results are
+/* A statement, such as a correlated subquery, as a function of the values it uses. Its results are
  * remembered, so that comparing each row with its group's average reads each group once. */
 #include "run/worker.h"
 
@@ -96,7 +96,7 @@ static const Answer *ask_sqlite(Call *call, const Value *arguments, Answer answe
     return kept;
 }
 
-static bool correlated(Call *call, const Value *arguments, Value *result)
+static bool run_routine(Call *call, const Value *arguments, Value *result)
 {
     Answer question = {.key = key_of(call, arguments)};
     const Answer *answer =
@@ -107,4 +107,4 @@ static bool correlated(Call *call, const Value *arguments, Value *result)
     return answer != NULL;
 }
 
-const Function function_correlated = {correlated, FUNCTION_SEES_NULL};
+const Function function_routine = {run_routine, FUNCTION_SEES_NULL};
