@@ -50,6 +50,10 @@ WEIR_API bool weir_reject(WeirContext *context, const WeirFault *fault, WeirErro
 WEIR_API bool weir_reject_row(WeirContext *context, const WeirBatch *batch, size_t index,
                               const char *column, const char *message, WeirError **error);
 
+/* Whether this source is one of several tables that are copied each on its own, and that should
+ * all be read as of one moment. They have their weir_shared() objects in common. */
+WEIR_API bool weir_wants_snapshot(WeirContext *context);
+
 /* An object that instances share within one run, such as a transaction or a snapshot. The first
  * caller with a key makes it; a NULL result is not kept. It is destroyed after every instance has
  * closed. A run may close its sinks and open them again, so the object must allow for that. */
