@@ -50,6 +50,18 @@ def test_map_pairs_columns_and_wins_over_a_name(weir, people):
     assert '"Order No"' in load(weir, people, "Order Nr,name\n4,Di\n", *flags, code=2).err
 
 
+def test_a_file_with_no_header_loads_by_position_if_it_has_every_column(weir, people):
+    load(weir, people, "3,Cy,007\n", "--no-header")
+    assert "--map" in load(weir, people, "4,Di\n", "--no-header", code=2).err
+    assert "--map" in load(weir, people, ",name,city\n4,Di,Rome\n", "--header", code=2).err
+    assert rows(people) == [*OLD, ("3", "Cy", "007")]
+
+
+def test_create_makes_a_postgresql_schema_too(weir, postgresql):
+    load(weir, postgresql, "n\n1\n", "--create", table="staging.raw")
+    assert rows(postgresql, "staging.raw") == [("1",)]
+
+
 def test_a_column_that_the_table_lacks_is_an_error_unless_added_or_ignored(weir, people):
     message = load(weir, people, "id,name,citty\n3,Cy,7\n", code=2).err
     assert '"citty"' in message and '"city"' in message and "--new-columns" in message

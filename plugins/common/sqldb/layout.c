@@ -85,9 +85,32 @@ static bool is_loaded(const SqlLayout *layout, const SqlColumn *column)
     return layout->config->mode != SQL_DELETE && !column->generated;
 }
 
+/* The columns of a file with no header are _c0, _c1... and go by position, unless the options or
+ * the table's own names say otherwise. */
+static const SqlColumn *match_position(const SqlLayout *layout, const char *input)
+{
+    const GPtrArray *columns = layout->table->columns;
+    guint64 position;
+    if (layout->config->map || layout->config->new_columns != SQL_NEW_ERROR || !columns->len ||
+        !g_str_has_prefix(input, "_c") || g_hash_table_contains(layout->table->by_name, "_c0") ||
+        !g_ascii_string_to_unsigned(input + strlen("_c"), 10, 0, columns->len - 1, &position, NULL))
+        return NULL;
+    return columns->pdata[position];
+}
+
+static bool goes_by_position(const SqlLayout *layout, const WeirSchema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!match_position(layout, schema->fields[i].name))
+            return false;
+    }
+    return schema->count == layout->table->columns->len;
+}
+
 const SqlColumn *sql_layout_find(const SqlLayout *layout, const char *input)
 {
-    const SqlColumn *column = match(layout, input, NULL);
+    const SqlColumn *column = match_position(layout, input);
+    column = column ? column : match(layout, input, NULL);
     return column && is_loaded(layout, column) ? column : NULL;
 }
 
@@ -95,6 +118,11 @@ const SqlColumn *sql_layout_find(const SqlLayout *layout, const char *input)
 static const SqlColumn **match_all(const SqlLayout *layout, const WeirSchema *schema)
 {
     const SqlColumn **columns = g_new0(const SqlColumn *, schema->count + 1);
+    if (goes_by_position(layout, schema)) {
+        for (size_t i = 0; i < schema->count; i++)
+            columns[i] = match_position(layout, schema->fields[i].name);
+        return columns;
+    }
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (int loosely = 0; loosely < 2; loosely++) {
         for (size_t i = 0; i < schema->count; i++) {
@@ -168,7 +196,11 @@ static char *create_statement(const SqlLayout *layout, const WeirSchema *schema,
     }
 
     GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "CREATE TABLE %s (", quoted);
+    if (layout->table->schema_is_missing) {
+        g_autofree char *name = sql_quote_name(driver, layout->table->schema);
+        g_string_printf(sql, "CREATE SCHEMA IF NOT EXISTS %s;\n", name);
+    }
+    g_string_append_printf(sql, "CREATE TABLE %s (", quoted);
     for (size_t i = 0; i < schema->count; i++) {
         const SqlColumn *column = table->columns->pdata[i];
         g_string_append(sql, i ? ",\n  " : "\n  ");

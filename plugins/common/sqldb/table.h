@@ -31,7 +31,8 @@ typedef struct {
     char *name;
     GPtrArray *columns; /* of SqlColumn; empty if there is no such table */
 
-    char *obstacle; /* why it cannot be loaded safely; or NULL */
+    bool schema_is_missing; /* and can be made along with the table */
+ char *obstacle; /* why it cannot be loaded safely; or NULL */
     GHashTable *by_name, *by_loose_name;
 } SqlTable;
 
