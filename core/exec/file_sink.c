@@ -25,6 +25,9 @@ bool file_sink_choose_format(Endpoint *endpoint, GError **error)
         return weir_fail(error, "partition_by and max_file_size write a folder; name one with -e");
     g_auto(NameParts) name = {0};
     name_parts_read(&name, endpoint->url, ROLE_READER);
+    if (!name.archive && !endpoint->format && name.format && name.format->roles[ROLE_SINK].present)
+        return weir_fail(error, "to load a database, write %s:///%s and name a table with --table",
+                         name.format->name, endpoint->url);
     if (name.archive || (!endpoint->format && name.format))
         return weir_fail(error, "%s files can be read but not written",
                          (name.archive ? name.archive : name.format)->name);
@@ -114,14 +117,15 @@ static bool release(void *self, GError **error)
 static void list_files(void *self, void (*found)(void *data, const char *url), void *data)
 {
     const Part *part = ((FileSink *)self)->part;
-    if (part && !output_is_stream(part->output) && !g_str_equal(part->url, "-") && part->writer->storage.class->remove)
+    if (part && !output_is_stream(part->output) && !g_str_equal(part->url, "-") &&
+        part->writer->storage.class->remove)
         found(data, part->url);
 }
 
 const SinkClass file_sink_class = {
-    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back, .plan = plan,
-             .begin = begin, .group_bytes = group_bytes, .encode = encode, .write = write_piece,
-             .prepare = prepare, .commit = commit, .close = close_sink},
+    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back,
+             .plan = plan, .begin = begin, .group_bytes = group_bytes, .encode = encode,
+             .write = write_piece, .prepare = prepare, .commit = commit, .close = close_sink},
     .is_held = is_held,
     .release = release,
     .list_files = list_files,

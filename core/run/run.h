@@ -82,9 +82,10 @@ struct WeirContext {
     _Atomic int64_t rows; /* read from a source, or given to a sink */
     int64_t rejected;     /* set by rejects_tally() */
     bool committed;
-    bool released;    /* a stream, some of whose rows have left */
-    json_t *counts;   /* under the run's mutex */
-    json_t *detected; /* likewise */
+    bool may_be_rescanned; /* a source with a cursor, under a query */
+    bool released;         /* a stream, some of whose rows have left */
+    json_t *counts;        /* under the run's mutex */
+    json_t *detected;      /* likewise */
 };
 
 /* The options, the id and the folder must outlive the run. */

@@ -6,9 +6,14 @@ typedef struct {
     void (*destroy)(void *object);
 } Shared;
 
-bool weir_wants_snapshot(WeirContext *context)
+static bool is_one_of_several(const WeirContext *context)
 {
     return context->party == PARTY_SOURCE && context->run->parent;
+}
+
+bool weir_wants_snapshot(WeirContext *context)
+{
+    return is_one_of_several(context) || context->may_be_rescanned;
 }
 
 void *weir_shared(WeirContext *context, const char *key,
@@ -16,7 +21,7 @@ void *weir_shared(WeirContext *context, const char *key,
                   void (*destroy)(void *object), WeirError **error)
 {
     /* The tables of one pipeline read from one snapshot, but each has its own transaction. */
-    Run *run = weir_wants_snapshot(context) ? context->run->parent : context->run;
+    Run *run = is_one_of_several(context) ? context->run->parent : context->run;
     g_autoptr(GRecMutexLocker) lock = g_rec_mutex_locker_new(&run->shared_mutex);
     for (size_t i = 0; i < run->shared->len; i++) {
         const Shared *shared = run->shared->pdata[i];

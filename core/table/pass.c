@@ -27,11 +27,21 @@ static bool is_limited(const Pass *pass)
     return pass->table->options->limit >= 0;
 }
 
+static bool run_has_query(Run *run)
+{
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&run->mutex);
+    for (size_t i = 0; i < run->tables->len; i++)
+        if (((const WeirTable *)run->tables->pdata[i])->query)
+            return true;
+    return false;
+}
+
 Pass *pass_open(WeirTable *table, const bool *wanted, bool types_only, GError **error)
 {
     g_autoptr(Pass) pass = g_new0(Pass, 1);
     pass->table = table;
     pass->rows_left = table->options->limit;
+    table->context->may_be_rescanned = table->gate && run_has_query(table->context->run);
     WeirSourceRequest request = {table->context, table->config, table->url, .query = table->query};
     types_only = types_only && !table->options->flatten_nested && !is_limited(pass);
     pass->reader = table->files

@@ -163,6 +163,31 @@ def test_a_dropped_connection_loads_nothing(weir, database_server):
     assert database.sql("SELECT * FROM t") == [("0", "old")]
 
 
+def test_a_deadlock_in_mid_load_is_no_bad_row_and_loads_nothing(weir, database_server):
+    """The other session has done more, and waits longer before it looks, so the load loses."""
+    database = database_server
+    database.sql("CREATE TABLE t (id int PRIMARY KEY)")
+    weir.write("in.csv", "id\n1\n2\n")
+    patience = "SET deadlock_timeout = '1h';" if database.kind == "postgresql" else ""
+    many = ",".join(f"({i})" for i in range(2, 100))
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(database.command(), **pipes) as other:
+        other.stdin.write(f"{patience} BEGIN;\nINSERT INTO t VALUES {many};\n".encode())
+        other.stdin.flush()
+        wait_until(lambda: loading_sessions(database))
+        if patience:
+            database.sql("ALTER DATABASE test SET deadlock_timeout = '2s'")
+        with weir.start(
+            "import", database.url, "--table", "t", "--file", "in.csv", "--on-error", "skip"
+        ) as load:
+            wait_until(lambda: len(loading_sessions(database)) == 2)
+            other.stdin.write(b"INSERT INTO t VALUES (1);\n")
+            other.stdin.flush()
+            message = load.communicate(timeout=60)[1]
+    assert (load.returncode, b"deadlock" in message.lower()) == (2, True)
+    assert database.value("SELECT count(*) FROM t") == "0"
+
+
 def test_a_held_lock_times_out_or_is_interrupted(weir, database):
     database.sql("CREATE TABLE t (id int PRIMARY KEY)")
     weir.write("in.csv", "id\n1\n")

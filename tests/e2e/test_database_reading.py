@@ -129,6 +129,19 @@ def test_a_cursor_is_exact_to_the_microsecond(weir, database, tmp_path):
     assert [row["id"] for row in weir.rows("-f", "copy.db")] == [0, 1, 2]
 
 
+def test_a_query_can_scan_a_cursors_new_rows_twice(weir, users):
+    source = {"url": users.url, "table": "users", "cursor": "id"}
+    sql = "SELECT id, (SELECT count(*) FROM users) AS n FROM users"
+    sink = {"url": "sqlite:///copy.db", "table": "t", "create": True}
+    job = weir.write(
+        "job.yaml", json.dumps({"sources": {"users": source}, "query": sql, "sinks": {"t": sink}})
+    )
+    weir("run", job)
+    users.sql("INSERT INTO users (id) VALUES (5)")
+    weir("run", job)
+    assert [row["n"] for row in weir.rows("-f", "copy.db")] == [4, 4, 4, 4, 1]
+
+
 def test_tables_are_listed_for_a_pattern(weir, postgresql):
     postgresql.sql(USERS + 'CREATE SCHEMA sales; CREATE TABLE sales."Q.1" AS SELECT 1 AS n')
     source = {"url": postgresql.url, "tables": ["users", "sales.*"]}
@@ -213,6 +226,7 @@ def test_a_sqlite_file_is_a_format_and_reading_creates_nothing(weir, sqlite):
     )
     sqlite.sql("CREATE TABLE other (n)")
     assert "other, users" in weir.fails("run", "-f", "test.db")
+    assert "sqlite:///new.db" in weir.fails("run", "-f", "data.bin", "-e", "new.db")
     weir.fails("db", "query", "VACUUM INTO 'copy.db'", "--db", sqlite.url)
     assert sorted(path.name for path in weir.folder.iterdir()) == ["data.bin", "test.db"]
 

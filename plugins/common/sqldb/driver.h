@@ -64,7 +64,7 @@ typedef struct {
 /* The statements and phrases that differ between databases. NULL leaves a step out. */
 typedef struct {
     const char *quotes;     /* the characters that open and close a name */
-    bool has_schemas;       /* a dot in a table's name parts a schema from it */
+    bool has_schemas;       /* a server, where a dot parts a schema from a table's name */
     size_t longest_name;    /* in bytes; 0 if there is no limit */
     bool names_ignore_case; /* two columns cannot differ only in case */
     bool backslash_escapes; /* in strings; # starts a comment too */

@@ -7,7 +7,7 @@ struct SqlSession {
     GPtrArray *undo;
     unsigned members, writers;
     gint numbers;
-    bool per_batch;
+    bool per_batch, disable_fk_checks; /* as its latest member has them */
     bool in_transaction;
     bool abandoned; /* a writer left without committing, so no one else may commit */
     bool foreign_keys_off;
@@ -32,7 +32,7 @@ static void free_session(void *data)
 bool sql_session_join(SqlMember *member, const SqlDriver *driver, bool per_batch, GError **error)
 {
     /* A server can hold two writers' transactions at once; a file cannot. */
-    bool apart = per_batch && driver->dialect.has_schemas;
+    bool in_a_file = !driver->dialect.has_schemas, apart = per_batch && !in_a_file;
     g_autofree char *identity = sql_identity(driver, &member->address);
     g_autofree char *key = g_strdup_printf("%s session %d %s", driver->name, apart, identity);
     SqlSession *session =
@@ -41,14 +41,18 @@ bool sql_session_join(SqlMember *member, const SqlDriver *driver, bool per_batch
         return false;
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->mutex);
-    if (session->members && session->per_batch != per_batch)
-        return weir_fail(error, "the sinks in one file must all have the same `transaction`");
+    if (session->members && in_a_file &&
+        (session->per_batch != per_batch ||
+         session->disable_fk_checks != member->disable_fk_checks))
+        return weir_fail(error, "the sinks in one file share a connection, so they must agree on "
+                                "`transaction` and `disable_fk_checks`");
     if (!session->members)
         session->connection = driver->connect(&member->address, SQL_WRITING, error);
     if (!session->connection)
         return false;
     session->members++;
     session->per_batch = per_batch;
+    session->disable_fk_checks = member->disable_fk_checks;
     member->session = session;
     member->connection = session->connection;
     return true;

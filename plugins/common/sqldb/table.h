@@ -32,7 +32,7 @@ typedef struct {
     GPtrArray *columns; /* of SqlColumn; empty if there is no such table */
 
     bool schema_is_missing; /* and can be made along with the table */
- char *obstacle; /* why it cannot be loaded safely; or NULL */
+    char *obstacle;         /* why it cannot be loaded safely; or NULL */
     GHashTable *by_name, *by_loose_name;
 } SqlTable;
 

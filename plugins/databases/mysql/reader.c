@@ -6,7 +6,7 @@
 
 enum { FIRST_ROOM = 256, BYTES_FOR_A_CELL = 8, CURSOR_ROWS = 1000 };
 
-/* A snapshot cannot pass from one connection to another, so the tables that need one take turns on
+/* A snapshot cannot pass from one connection to another, so the readers that need one take turns on
  * a single connection, each with a cursor on the server. */
 typedef struct {
     GRecMutex mutex;

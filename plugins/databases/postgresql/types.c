@@ -155,7 +155,8 @@ static bool look_for_schema(SqlConnection *connection, SqlTable *table, GError *
     if (!table->schema)
         return true;
     g_autofree char *name = sql_quote_string(&postgresql_driver, table->schema);
-    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM pg_namespace WHERE nspname = %s", name);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT count(*) FROM pg_namespace WHERE nspname = %s", name);
     int64_t found = sql_count(connection, sql, error);
     table->schema_is_missing = !found;
     return found >= 0;
@@ -165,7 +166,7 @@ bool postgresql_describe(SqlConnection *connection, SqlTable *table, GError **er
 {
     g_autoptr(GPtrArray) relation = find_relation(connection, table, error);
     if (!relation || !relation->len)
- return relation && look_for_schema(connection, table, error);
+        return relation && look_for_schema(connection, table, error);
     const char *oid = relation->pdata[0];
     g_free(table->schema);
     g_free(table->name);
