@@ -158,8 +158,7 @@ bool weir_table_settle(WeirTable *table, WeirError **error)
     Typing *typing = table_typing(table, &(TypingWish){0}, error);
     if (!typing)
         return false;
-    /* One text table has no columns but those of its header. */
-    if (typing_is_final(typing) || (table_is_text(table) && file_set_is_single(table->files)))
+    if (typing_is_final(typing) || table->header_is_whole)
         return true;
     const WeirSchema *before = typing_schema(typing);
     return survey_table(table, SIZE_MAX, true, error) &&

@@ -124,6 +124,8 @@ static bool sample_pass(WeirTable *table, const bool *wanted, GError **error)
     bool single = !table->files || file_set_is_single(table->files);
     table->sample_is_whole =
         declared ? single && !(table->flags & WEIR_LOOSE_TYPES) : ended && !wanted;
+    table->header_is_whole =
+        table_is_text(table) && single && !context_count(table->context, "unnamed_last_columns");
     table->sample = g_steal_pointer(&sample);
     table->sampled_pass = wanted ? NULL : g_steal_pointer(&pass);
     return true;

@@ -35,7 +35,8 @@ struct WeirTable {
     GRecMutex mutex;
     GPtrArray *sample; /* of batches as the source gave them; NULL until it is sampled */
     bool sample_is_whole;
-    Pass *sampled_pass; /* which the first scan carries on with */
+    bool header_is_whole; /* it is one text table, with no columns but those of its sample */
+    Pass *sampled_pass;   /* which the first scan carries on with */
     GPtrArray *typings;
     size_t
         sampled_splits; /* how far the types have been checked, once that was more than a sample */

@@ -245,7 +245,6 @@ bool typing_has_given_types(const Typing *typing)
 
 bool typing_is_final(const Typing *typing)
 {
-    WeirTable *table = typing->table;
     return typing->current->whole || (!typing->rules.infer && !typing_has_given_types(typing) &&
-                                      table_is_text(table) && file_set_is_single(table->files));
+                                      typing->table->header_is_whole);
 }

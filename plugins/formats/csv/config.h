@@ -10,5 +10,6 @@ typedef struct {
     WeirSwitch pad_rows;
     bool keep_blank_rows;
     bool infer;
+    const char *decimal_separator;
     LayoutConfig layout;
 } ReaderConfig;

@@ -56,6 +56,10 @@ static const WeirOption delimited_options[] = {
      .type = WEIR_OPTION_SWITCH,
      .offset = offsetof(ReaderConfig, trim),
      .help = "Drop spaces around fields (default: if every delimiter has one after it)"},
+    {.name = "decimal_separator",
+     .type = WEIR_OPTION_TEXT,
+     .offset = offsetof(ReaderConfig, decimal_separator),
+     .help = "With a comma, numbers such as 1,5 below a single name are one column"},
     {.name = "infer",
      .type = WEIR_OPTION_BOOL,
      .offset = offsetof(ReaderConfig, infer),
@@ -113,6 +117,10 @@ static void *open_reader(const WeirSourceRequest *request, const char *usual, We
     }
     const Table *table = &reader->table;
     select_columns(reader, weir_schema_ref(table->schema));
+    /* This also tells the core that a later row may add a column. */
+    if (table->sure_columns < table->schema->count)
+        weir_count(request->context, "unnamed_last_columns",
+                   (int64_t)(table->schema->count - table->sure_columns));
     reader->sure_schema = table->sure_columns == table->schema->count
                               ? weir_schema_ref(table->schema)
                               : weir_schema_new(table->schema->fields, table->sure_columns);
