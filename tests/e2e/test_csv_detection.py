@@ -165,10 +165,16 @@ def test_without_inference_cells_keep_their_spaces(weir):
 
 
 def test_closing_delimiters_make_columns_only_where_values_follow(weir):
-    padded = "a,b,,\n" + "1,2,,\n" * 100_000
+    padded = "a,b,,\n" + "1,2,,\n" * 200_000
     assert weir("run", "-f", weir.write("t.csv", padded)).out.startswith("a,b\n1,2\n")
     noted = weir.write("t.csv", padded + "3,4,late,\n")
     output = weir("run", "-f", noted).out
     assert output.startswith("a,b,_c2\n1,2,\n") and output.endswith("3,4,late\n")
     found = weir.rows("-f", noted, "-q", "SELECT * FROM t WHERE a = 3")
     assert found == [{"a": 3, "b": 4, "_c2": "late"}]
+
+
+def test_a_lone_column_of_decimal_commas_is_not_split(weir):
+    assert read(weir, "sum\r\n1.234,50\r\n-2,5\r\n") == [{"sum": 1234.5}, {"sum": -2.5}]
+    assert read(weir, "sum\n1,5\n2\n", "--decimal-separator", ",") == [{"sum": 1.5}, {"sum": 2}]
+    assert "line 2" in weir.fails("run", "-f", "t.csv")

@@ -169,6 +169,22 @@ static bool beats(const Detector *detector, const Trial *trial, const Trial *bes
            trial->width * 2 > best->width;
 }
 
+/* Spreadsheets that separate with semicolons save a lone column of 1.234,50 with no quotes. A bare
+ * 1,5 might as well be a field too many, so it takes a thousands mark or the user's word. */
+static bool splits_decimals(const Detector *detector, const Trial *commas)
+{
+    const Sample *sample = &commas->sample;
+    if (sample->length < 2 || sample_row(sample, 0)->count > 1 ||
+        starts_with_several_columns(detector, commas))
+        return false;
+    g_autofree char *body = g_strndup(detector->text.data + commas->starts[1],
+                                      commas->starts[sample->length] - commas->starts[1]);
+    const char *numbers = "\\A(\\s*+-?\\d++(\\.\\d{3})*+(,\\d++)?+(?=\\s|\\z))++\\s*\\z";
+    return g_regex_match_simple(numbers, body, G_REGEX_RAW, 0) &&
+           (!g_strcmp0(detector->config->decimal_separator, ",") ||
+            g_regex_match_simple("\\.\\d{3},", body, G_REGEX_RAW, 0));
+}
+
 Trial trial_choose(const Detector *detector)
 {
     if (detector->given.gaps)
@@ -186,7 +202,10 @@ Trial trial_choose(const Detector *detector)
                     starts_with_several_columns(detector, &trial),
                 &best, &trial);
     }
-    return best;
+    if (*best.dialect.delimiter.data != ',' || !splits_decimals(detector, &best))
+        return best;
+    trial_clear(&best);
+    return try_delimiter(detector, (WeirText){";", 1});
 }
 
 bool trial_is_clear(const Trial *trial)
