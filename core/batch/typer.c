@@ -82,10 +82,12 @@ static WeirColumn *apply_nulls(const CellRules *rules, const WeirColumn *column,
         size_t size = strlen(*word);
         uint32_t bare = weir_cell(WEIR_CELL_BARE, 0, size).tag;
         uint32_t quoted = quoted_too ? weir_cell(WEIR_CELL_QUOTED, 0, size).tag : bare;
+        uint32_t string = weir_cell(WEIR_CELL_STRING, 0, size).tag;
         for (WeirCell *cell = cells; cell < cells + copy->length; cell++) {
-            if ((cell->tag == bare || cell->tag == quoted) &&
+            if ((cell->tag == bare || cell->tag == string || cell->tag == quoted) &&
                 memcmp(data.data + cell->offset, *word, size) == 0)
-                cell->tag = cell->tag == bare ? WEIR_CELL_NULL : WEIR_CELL_QUOTED;
+                cell->tag =
+                    weir_cell_kind(*cell) == WEIR_CELL_QUOTED ? WEIR_CELL_QUOTED : WEIR_CELL_NULL;
         }
     }
     return copy;

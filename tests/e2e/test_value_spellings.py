@@ -32,3 +32,8 @@ def test_a_quoted_null_word_is_null_except_among_text(weir):
     weir.write("t.csv", '"n","s"\n"NA","NA"\n"4",NA\n"5","x"\n')
     rows = weir.rows("-f", "t.csv", "--null", "NA")
     assert rows == [{"n": None, "s": "NA"}, {"n": 4, "s": None}, {"n": 5, "s": "x"}]
+
+
+def test_a_null_word_applies_to_json_strings(weir):
+    rows = weir.rows("-f", "-", "--null", "n/a", stdin='{"n":"n/a"}\n{"n":1}\n')
+    assert rows == [{"n": None}, {"n": 1}]
