@@ -255,3 +255,9 @@ def test_a_totals_row_is_kept_with_a_warning(weir):
 def test_an_empty_first_sheet_gives_a_warning(weir):
     done = weir("run", "-f", workbook(weir, "xlsx", {"Cover": [], "Data": TABLE}))
     assert done.out == "" and "'Cover'" in done.err and "--sheet" in done.err
+
+
+def test_a_note_on_the_first_sheet_gives_a_warning(weir):
+    path = workbook(weir, "xlsx", {"Cover": [["Exported from the shop"]], "Data": TABLE})
+    assert "--sheet" in weir("run", "-f", path).err
+    assert weir("run", "-f", path, "--sheet", "Cover").err == ""

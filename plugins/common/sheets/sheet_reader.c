@@ -151,6 +151,17 @@ static bool open_table(Reader *reader, GError **error)
     return reader->table != NULL;
 }
 
+/* One column under a sentence, before another sheet, is more likely a note about the table. */
+static bool reads_cover_sheet(const Reader *reader, const SheetConfig *config)
+{
+    if (config->sheet || config->start_page || config->range || reader->schema->count != 1)
+        return false;
+    size_t visible = 0;
+    for (size_t i = 0; i < reader->book->sheets->len; i++)
+        visible += sheet_at(reader->book, i)->visible && sheet_at(reader->book, i)->has_cells;
+    return visible > 1 && g_pattern_match_simple("?* ?* ?*", reader->schema->fields[0].name);
+}
+
 void *sheet_reader_open(const WeirSourceRequest *request, Book *book, WeirError **error)
 {
     if (!book)
@@ -162,10 +173,16 @@ void *sheet_reader_open(const WeirSourceRequest *request, Book *book, WeirError 
         return NULL;
     }
     reader->schema = weir_schema_ref(sheet_table_schema(reader->table));
+    const Sheet *sheet = g_queue_peek_head(&reader->sheets);
     if (!reader->schema->count)
         weir_warn(book->context,
                   "sheet '%s' has no cells to read; see --sheet, --range and --header-row",
-                  ((const Sheet *)g_queue_peek_head(&reader->sheets))->name);
+                  sheet->name);
+    else if (reads_cover_sheet(reader, request->config))
+        weir_warn(
+            book->context,
+            "the first sheet, '%s', was read, but looks like a note; --sheet names the one to read",
+            sheet->name);
     return reader;
 }
 
