@@ -96,7 +96,7 @@ def test_a_key_that_comes_late_is_a_column(weir):
     assert weir.rows("-f", "t.jsonl", "-q", "SELECT * FROM t WHERE id = 2") == [{"id": 2, "tip": 4}]
 
 
-def test_a_comparison_that_only_the_sample_rules_out_is_made(weir):
+def test_a_word_that_comes_late_among_dates_can_be_found(weir):
     day = "2024-01-31\n"
     weir.write("t.csv", "d\n" + day * 333_333 + "unknown\n" + day * 200_000)
     sql = "SELECT count(*) AS n FROM t WHERE d = 'unknown'"

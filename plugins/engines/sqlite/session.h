@@ -29,7 +29,7 @@ typedef struct {
     /* The first error in preparing the query. Parsing and binding go on with stand-ins after it,
      * so that their callers need not check each step. */
     GError *error;
-    bool error_rests_on_sample; /* it is about columns or types, which later rows may change */
+    bool error_rests_on_sample; /* it is about a column, which later rows may bring */
 
     int interrupted;
     GMutex lock; /* for the rest */

@@ -10,7 +10,6 @@ static void fail_comparing(Session *session, const Expr *a, const Expr *b)
 {
     const char *other = is_text_constant(b) ? session_printf(session, "'%s'", b->value.text.data)
                                             : type_shown(session, b->type);
-    session->error_rests_on_sample |= !session->error;
     session_fail(session, "cannot compare %s with %s%s", type_shown(session, a->type), other,
                  type_is_temporal(a->type) ? "; write it as '2024-01-31' or '2024-01-31 10:00:00'"
                                            : "");
@@ -76,13 +75,15 @@ static void compare_number_to_other(Session *session, Expr **number, Expr **othe
     }
 }
 
-static void compare_moment_to_other(Session *session, Expr **moment, Expr **other)
+static void compare_moment_to_other(Session *session, Expr **moment, Expr **other, bool ordering)
 {
     const Type *type = (*moment)->type;
-    /* The start of a date, such as '2024-01', sorts rightly as text. */
+    /* The start of a date, such as '2024-01', sorts rightly as text. A word such as 'unknown' is no
+     * misspelt date, and may yet turn up in the column and make it text. */
     if (is_text_constant(*other) &&
-        g_regex_match_simple("^(\\d{4}(-\\d\\d){0,1}|\\d{4}-\\d\\d-\\d\\dT\\d\\d)?$",
-                             (*other)->value.text.data, 0, 0)) {
+        g_regex_match_simple("^(\\d{4}(-\\d\\d(-\\d\\dT\\d\\d)?)?|\\D*)$",
+                             (*other)->value.text.data, 0, 0) &&
+        (!ordering || !g_ascii_isalpha((*other)->value.text.data[0]))) {
         *moment = as_text(session, *moment);
         return;
     }
@@ -135,7 +136,7 @@ void make_comparable(Session *session, Expr **left, Expr **right, bool ordering)
     else if (type_is_number((*a)->type))
         compare_number_to_other(session, a, b, ordering);
     else if (type_is_temporal((*a)->type))
-        compare_moment_to_other(session, a, b);
+        compare_moment_to_other(session, a, b, ordering);
     else if ((*a)->type->type == WEIR_UUID && (*b)->type->type != WEIR_UUID)
         *a = cast_to(session, *a, (*b)->type, CAST_ROUNDED);
     if (collation > COLLATE_BINARY) {

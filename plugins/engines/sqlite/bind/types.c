@@ -173,7 +173,6 @@ Expr *as_number(Session *session, Expr *expr)
     if (type_is_number(type) || (expr->function == &function_number && !expr->option))
         return expr;
     if (type->type < WEIR_TEXT || type->type == WEIR_BINARY) {
-        session->error_rests_on_sample |= !session->error;
         session_fail(session, "a %s is not a number%s", type_shown(session, type),
                      type_is_temporal(type) ? "; use unixepoch(), julianday(), year() or the "
                                               "modifiers of datetime()"
