@@ -3,6 +3,7 @@
 #include "cli/builder.h"
 #include "cli/commands.h"
 #include "run/messages.h"
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -23,6 +24,15 @@ const Command *const all_commands[] = {
     &describe_command,
     NULL,
 };
+
+/* Otherwise the next file opened would take a closed one's number, and get its rows or messages.
+ * They are opened the wrong way round, so that using one still fails. */
+static void reserve_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
 
 static void tune_process(void)
 {
@@ -105,6 +115,7 @@ static int dispatch(char **words)
 
 int weir_main(char **argv)
 {
+    reserve_standard_descriptors();
     tune_process();
     int code = dispatch(argv + 1);
     if (fflush(stdout) != 0 && errno != EPIPE)

@@ -152,6 +152,16 @@ static const char *closing_brace(const char *reference)
     return NULL;
 }
 
+/* In "scheme://user:${NAME}@", the value is a password whatever its name, and a slash or at sign in
+ * it must not end it. Percent signs stay, since it may have been escaped already. */
+static char *as_password(const char *before, const char *value, const char *after)
+{
+    if (*after != '@' || !g_regex_match_simple("://[^/?@:]*:$", before, G_REGEX_DOLLAR_ENDONLY, 0))
+        return g_strdup(value);
+    secret_hide(value);
+    return g_uri_escape_string(value, "%", FALSE);
+}
+
 static void note_parameter(const Variables *variables, const char *name, const char *value)
 {
     if (variables->parameters && value && !settings_get(variables->parameters, name))
@@ -183,13 +193,15 @@ char *variables_expand(const Variables *variables, const char *text, TextKind ki
         }
         g_autofree char *reference = g_strndup(at + 2, (size_t)(end - at - 2));
         g_autofree char *value = value_of(variables, reference, error);
-        if (!value || !append_value(out, value, kind, error))
+        g_autofree char *placed = value ? as_password(out->str, value, end + 1) : NULL;
+        if (!placed || !append_value(out, placed, kind, error))
             return NULL;
         /* Written into SQL, it picks rows as a bound one does, so a checkpoint depends on it. */
         if (kind == SQL_TEXT && !g_str_has_prefix(reference, "file:"))
             note_parameter(variables, reference, value);
         at = end + 1;
     }
+    secret_hide_in_url(out->str);
     if (kind == SQL_TEXT)
         variables_note_parameters(variables, text);
     return g_string_free(g_steal_pointer(&out), FALSE);

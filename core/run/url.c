@@ -3,9 +3,11 @@
 #include "plugin/settings.h"
 #include <string.h>
 
+#define SCHEME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-."
+
 char *url_scheme(const char *url)
 {
-    size_t length = strspn(url, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.");
+    size_t length = strspn(url, SCHEME_CHARACTERS);
     bool has_one = g_ascii_isalpha(*url) && g_str_has_prefix(url + length, "://");
     return has_one ? g_ascii_strdown(url, (gssize)length) : NULL;
 }
@@ -52,26 +54,44 @@ static WeirText find_password(const char *authority)
     return at ? (WeirText){start, (size_t)(at - start)} : (WeirText){0};
 }
 
-void url_walk_secrets(const char *url, UrlSecretVisitor visit, void *data)
+/* Web services take a token in the place of a user's name. */
+static WeirText find_token(const char *authority)
 {
-    g_autofree char *scheme = url_scheme(url);
-    if (!scheme)
-        return;
-    const char *rest = url + strlen(scheme) + strlen("://");
+    size_t length = strcspn(authority, ":/?#@");
+    return (WeirText){authority, authority[length] == '@' ? length : 0};
+}
+
+/* What is visited lies in `place`, which need not end in a NUL. */
+static void walk_one_url(WeirText place, UrlSecretVisitor visit, void *data)
+{
+    g_autofree char *url = g_strndup(place.data, place.size);
+    const char *rest = strstr(url, "://") + strlen("://");
     WeirText password = find_password(rest);
+    if (!password.size && is_web_address(url))
+        password = find_token(rest);
     if (password.size) {
-        visit(password, "password", data);
+        visit((WeirText){place.data + (password.data - url), password.size}, "password", data);
         rest = password.data + password.size;
     }
     for (rest += strcspn(rest, "?;"); *rest; rest += strcspn(rest, "&;")) {
         rest++;
         g_autofree char *name = g_strndup(rest, strcspn(rest, "=&;"));
-        const char *value = rest + strlen(name);
-        bool secret =
-            name_suggests_secret(name) || (is_web_address(url) && g_str_equal(name, "key"));
-        if (secret && *value == '=' && strcspn(value + 1, "&;")) {
-            visit((WeirText){value + 1, strcspn(value + 1, "&;")}, name, data);
-        }
+        const char *equals = rest + strlen(name);
+        size_t size = *equals == '=' ? strcspn(equals + 1, "&;") : 0;
+        if (size &&
+            (name_suggests_secret(name) || (is_web_address(url) && g_str_equal(name, "key"))))
+            visit((WeirText){place.data + (equals + 1 - url), size}, name, data);
+    }
+}
+
+void url_walk_secrets(const char *text, UrlSecretVisitor visit, void *data)
+{
+    for (const char *rest = text, *mark; (mark = strstr(rest, "://"));) {
+        const char *start = mark;
+        while (start > rest && strchr(SCHEME_CHARACTERS, start[-1]))
+            start--;
+        rest = mark + strcspn(mark, start == text ? "" : " \t\n'\"`");
+        walk_one_url((WeirText){start, (size_t)(rest - start)}, visit, data);
     }
 }
 

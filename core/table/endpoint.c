@@ -310,7 +310,7 @@ static char *rows_name(const char *url, const Settings *settings)
     table = table ? table : settings_get(all, "table");
     if (table)
         return g_strdup(table);
-    g_autofree char *masked = url_mask(bare, "");
+    g_autofree char *masked = url_without_credentials(bare);
     masked[strcspn(masked, "?")] = '\0';
     return stem_of(masked);
 }
@@ -319,8 +319,9 @@ char *endpoint_table_name(const char *url, const Settings *settings)
 {
     if (g_str_equal(url, "-"))
         return g_strdup("stdin");
+    g_autofree char *bare = url_without_credentials(url);
     g_autofree char *raw =
-        url_carries_rows(PARTY_SOURCE, url) ? rows_name(url, settings) : stem_of(url);
+        url_carries_rows(PARTY_SOURCE, url) ? rows_name(url, settings) : stem_of(bare);
     g_autofree char *valid = g_utf8_make_valid(raw, -1);
     GString *name = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at))

@@ -85,6 +85,29 @@ def test_a_printed_pipeline_has_variables_for_its_secrets(weir):
     assert sink == {"url": "postgresql://app:${OUTPUT_PASSWORD}@127.0.0.1:1/shop", "table": "t"}
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-q", "SELECT * FROM 'http://app:hunter2@127.0.0.1:1/a.csv' WHERE a = 'b@c'"],
+        ["-f", "http://app:hunter2@127.0.0.1:1"],
+        ["-f", "http://hunter2@127.0.0.1:1/a.csv"],
+        ["-f", "jdbc:postgresql://app:hunter2@127.0.0.1:1/shop"],
+    ],
+)
+def test_a_secret_is_hidden_wherever_its_url_stands(weir, arguments):
+    printed = weir("run", *arguments, "--print-pipeline").out
+    assert "_PASSWORD}@127.0.0.1:1" in printed
+    failed = weir("run", *arguments, "--http-retries", "0", "--report", "-", code=2)
+    assert "hunter2" not in (printed + failed.out + failed.err).lower()
+
+
+@pytest.mark.parametrize("descriptor", [0, 1])
+def test_a_closed_standard_stream_is_an_error(weir, descriptor):
+    closed = {"preexec_fn": lambda: os.close(descriptor), "timeout": 20}
+    weir.write("a.csv", "n\n1\n")
+    assert "cannot" in weir.fails("run", "-f", "a.csv" if descriptor else "-", **closed)
+
+
 def test_a_printed_pipeline_leaves_the_date_to_each_run(weir):
     query = ["-q", "SELECT :today, :n, :db_secret", "-p", "n=1", "-p", "db_secret=hunter2"]
     printed = yaml.safe_load(weir("run", *query, "--print-pipeline").out)

@@ -270,3 +270,9 @@ def test_a_failed_document_says_what_those_before_it_published(weir):
 
 def test_a_missing_file_of_profiles_stops_nothing_that_needs_none(weir):
     assert len(weir.rows("-f", "a.csv", env={"WEIR_CONNECTIONS": "missing.yaml"})) == 3
+
+
+def test_a_variable_in_a_urls_password_stays_the_password(weir):
+    weir.write("p.yaml", "sources: {a: {url: 'postgresql://app:${P}@127.0.0.1:1/db', table: t}}")
+    message = weir.fails("run", "p.yaml", env={"P": "p@127.0.0.1:2/w0rd#"})
+    assert "postgresql://app:***@127.0.0.1:1/db: " in message and "w0rd" not in message
