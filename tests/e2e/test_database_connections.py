@@ -34,6 +34,13 @@ def test_each_tls_mode_does_what_it_says(weir, database_server):
         assert "--ca-cert" in ask(weir, database.url, "--tls", mode, *stranger, code=2).err
 
 
+def test_this_host_gets_tls_only_when_the_server_insists(weir, mariadb):
+    assert not is_encrypted(weir, mariadb)
+    mariadb.sql(f"CREATE OR REPLACE USER wary@'127.0.0.1' IDENTIFIED BY '{PASSWORD}' REQUIRE SSL")
+    mariadb.sql("GRANT SELECT ON test.* TO wary@'127.0.0.1'")
+    assert is_encrypted(weir, mariadb, url=mariadb.url.replace("//test:", "//wary:"))
+
+
 def test_another_host_must_prove_its_name(weir, database_server):
     """127.1 reaches the test's server too, but is not spelt as this host."""
     database = database_server

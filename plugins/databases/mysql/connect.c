@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *parameters;
     const char *host, *socket, *ca, *cert, *key;
     SqlTls tls;
+    bool plain_first;
 } Route;
 
 static void clear_route(Route *route)
@@ -34,6 +35,7 @@ static bool read_ssl_mode(Route *route, const char *value, GError **error)
         g_autofree char *pattern = g_strdup_printf("^(?:%s)$", modes[i]);
         if (g_regex_match_simple(pattern, value, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
             route->tls = (SqlTls)i;
+            route->plain_first = false;
             return true;
         }
     }
@@ -74,6 +76,7 @@ static bool read_url(Route *route, const SqlAddress *address, GError **error)
     const char *host = g_uri_get_host(route->uri);
     route->host = host && *host ? host : "localhost";
     route->tls = sql_tls_mode(config, route->host);
+    route->plain_first = route->tls == SQL_TLS_DEFAULT;
 
     GHashTableIter each;
     g_hash_table_iter_init(&each, route->parameters);
@@ -172,6 +175,26 @@ static bool dial(Server *server, const Route *route, int64_t timeout, GError **e
     return true;
 }
 
+/* Encrypting for this same host only costs time, so it is done when the server insists. */
+static bool log_in(Server *server, const Route *route, int64_t timeout, GError **error)
+{
+    if (!route->plain_first)
+        return dial(server, route, timeout, error);
+    Route plain = *route;
+    plain.tls = SQL_TLS_DISABLE;
+    GError *failure = NULL;
+    if (dial(server, &plain, timeout, &failure))
+        return true;
+    if (!mysql_errno(server->mysql) || weir_error_kind(failure) != WEIR_ERROR_FATAL) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    g_error_free(failure);
+    mysql_close(server->mysql);
+    server->mysql = mysql_init(NULL);
+    return dial(server, route, timeout, error);
+}
+
 static bool set_up_session(Server *server, GError **error)
 {
     int64_t wait = sql_seconds(server->address.config->lock_timeout);
@@ -202,7 +225,7 @@ static Server *open_server(const SqlAddress *address, SqlAccess access, int64_t 
     Server *server = g_new(Server, 1);
     *server = (Server){
         {&maria_driver, address->context}, mysql_init(NULL), *address, access, .socket = -1};
-    if (dial(server, &route, timeout, error) && set_up_session(server, error))
+    if (log_in(server, &route, timeout, error) && set_up_session(server, error))
         return server;
     maria_disconnect(&server->base);
     return NULL;
