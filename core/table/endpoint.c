@@ -118,7 +118,7 @@ static bool is_negation(const Endpoint *endpoint, const char *key)
            has_option(endpoint, key + strlen("no_"));
 }
 
-static bool takes(const Endpoint *endpoint, const char *key)
+bool endpoint_takes(const Endpoint *endpoint, const char *key)
 {
     return has_option(endpoint, key) || is_negation(endpoint, key);
 }
@@ -143,7 +143,7 @@ bool endpoint_would_take(Party party, const char *url, const Settings *settings,
 {
     Endpoint endpoint = {.party = party, .settings = (Settings *)settings};
     return find_plugin(&endpoint, url, NULL) && find_format(&endpoint, url, NULL) &&
-           takes(&endpoint, key);
+           endpoint_takes(&endpoint, key);
 }
 
 bool endpoint_option_is_secret(const char *key)
@@ -160,7 +160,7 @@ static bool check_names(const Endpoint *endpoint, GError **error)
 {
     for (size_t i = 0; i < endpoint->settings->len; i++) {
         const Setting *setting = settings_at(endpoint->settings, i);
-        if (takes(endpoint, setting->key))
+        if (endpoint_takes(endpoint, setting->key))
             continue;
         g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GPtrArray) lists = option_lists(endpoint);
@@ -193,7 +193,7 @@ static char *take_parameters(Endpoint *endpoint, const char *url)
         g_autofree char *key =
             g_strdelimit(g_strndup(*parameter, strcspn(*parameter, "=")), "-", '_');
         g_autofree char *decoded = g_uri_unescape_string(*parameter, NULL);
-        if (takes(endpoint, key) &&
+        if (endpoint_takes(endpoint, key) &&
             settings_add_pair(endpoint->settings, decoded ? decoded : *parameter))
             continue;
         g_string_append_printf(rest, "%c%s", separator, *parameter);

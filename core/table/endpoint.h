@@ -61,6 +61,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
 void *endpoint_config(const Endpoint *endpoint, const Manifest *manifest, Role role,
                       const WeirPlugin **plugin, GError **error);
 
+bool endpoint_takes(const Endpoint *endpoint, const char *key);
 /* Whether the URL names a database or queue rather than bytes. */
 bool url_carries_rows(Party party, const char *url);
 /* Whether an endpoint with this URL and these settings could take the option. */

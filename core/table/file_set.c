@@ -345,6 +345,17 @@ static bool open_archive(FileSet *set, const Manifest *format, const char *name,
     return true;
 }
 
+/* Options were checked against every format, when only the content could tell which this is. */
+static void warn_of_idle_options(const FileSet *set, const Manifest *format)
+{
+    Endpoint known = *set->endpoint;
+    known.format = format;
+    for (size_t i = 0; i < known.settings->len; i++)
+        if (!endpoint_takes(&known, settings_at(known.settings, i)->key))
+            weir_warn(set->context, "the option %s does not apply, since the format is %s",
+                      settings_at(known.settings, i)->key, format->name);
+}
+
 static bool open_format(FileSet *set, const Manifest *format, const char *name, OpenFile *file,
                         GError **error)
 {
@@ -358,6 +369,8 @@ static bool open_format(FileSet *set, const Manifest *format, const char *name, 
     set->first_format = set->first_format ? set->first_format : format;
     g_mutex_unlock(&set->mutex);
     weir_detected(set->context, "format", format->name);
+    if (!set->endpoint->format && file_set_count(set) == 1)
+        warn_of_idle_options(set, format);
     WeirSourceRequest request = {set->context, config, name, file->input};
     return config && (file->reader = reader_open(plugin->reader, &request, name, error));
 }

@@ -240,3 +240,8 @@ def test_a_file_that_changes_while_it_is_read_fails(weir):
             file.write("3,4\n")
         message = process.communicate()[1].decode()
     assert process.returncode == 2 and "changed while it was being read" in message
+
+
+def test_an_option_that_the_detected_format_lacks_is_not_ignored_silently(weir):
+    done = weir("run", "-f", "-", "--range", "A1:A2", stdin="a,b\n1,2\n")
+    assert "range does not apply" in done.err
