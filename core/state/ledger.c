@@ -220,13 +220,20 @@ Ledger *ledger_apply(WeirTable *table, Mark mark, const char *folder, GError **e
         return NULL;
     size_t count = file_set_count(table->files);
     g_autofree bool *keep = g_new0(bool, count + 1);
-    for (size_t i = 0; i < ledger->arrivals->len; i++) {
+    for (guint i = ledger->arrivals->len; i-- > 0;) {
         const Arrival *arrival = &g_array_index(ledger->arrivals, Arrival, i);
+        /* An empty file has no columns, and may be an upload that has only begun. */
+        if (!arrival->size && !*arrival->known_hash) {
+            g_array_remove_index(ledger->arrivals, i);
+            continue;
+        }
         keep[arrival->index] = !g_str_equal(arrival->known_hash, arrival->hash);
         ledger->new_files += keep[arrival->index];
     }
     /* Another source may have news, and the query then needs this one's columns. */
     table->muted = !ledger->new_files;
+    while (table->muted && count && !file_set_entry(table->files, count - 1).size)
+        count--;
     if (table->muted && count)
         keep[count - 1] = true;
     file_set_keep(table->files, keep);

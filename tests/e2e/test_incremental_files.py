@@ -206,3 +206,12 @@ def test_a_variable_written_into_the_query_is_part_of_the_state(weir):
     drop(weir, "a", 1, 2)
     weir("run", "p.yaml")
     assert "--full-refresh" in weir.fails("run", "p.yaml", "--var", "n=2")
+
+
+def test_an_empty_file_waits_until_it_has_content(weir):
+    pipeline(weir, DATABASE, more="query: SELECT id FROM a\n")
+    weir.write("in/a.csv", "")
+    assert weir("run", "p.yaml").err == ""
+    drop(weir, "a", 1)
+    weir("run", "p.yaml")
+    assert in_database(weir) == [1]
