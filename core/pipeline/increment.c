@@ -292,6 +292,10 @@ bool increment_commit(Increment *increment, GError **error)
     }
     g_auto(WeirBuffer) checkpoint = {0};
     checkpoint_finish(&writer, &checkpoint);
+    /* Tables that load at once share a database's table of checkpoints. They take turns, so that
+     * they neither race to create it nor deadlock on its rows. */
+    static GMutex turn;
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&turn);
     for (size_t i = 0; i < increment->keepers->len; i++)
         if (!keeper_stage(increment_keeper(increment, i),
                           (WeirText){checkpoint.data, checkpoint.size}, error))
