@@ -5,7 +5,8 @@
 #include <weir/options.h>
 
 extern const Command run_command, import_command, db_query_command, db_load_command,
-    db_dump_command, inspect_command, check_command, state_command, plugins_command, describe_command;
+    db_dump_command, inspect_command, check_command, state_command, plugins_command,
+    describe_command;
 extern const Command *const all_commands[]; /* ends in NULL */
 
 #define EXIT_CODES "0 done, 1 rows were skipped, 2 failed, 75 locked, 130 or 143 interrupted."

@@ -44,8 +44,10 @@ static int run(const Settings *arguments)
 
 const Command describe_command = {
     .name = "describe",
-    .summary = "Print the pipeline JSON Schema, the option reference, a man page or shell completion",
+    .summary =
+        "Print the pipeline JSON Schema, the option reference, a man page or shell completion",
     .usage = "  weir describe schema|reference|man|plugins-man|bash|zsh",
-    .examples = "  weir describe schema > pipeline.schema.json\n  weir describe bash > ~/.local/share/bash-completion/completions/weir",
+    .examples = "  weir describe schema > pipeline.schema.json\n  weir describe bash > "
+                "~/.local/share/bash-completion/completions/weir",
     .run = run,
 };

@@ -30,7 +30,8 @@ static void print_flags_case(const Command *command)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     printf("        '%s'*) echo '--help", command->name);
     for (size_t i = 0; i < names->len; i++)
-        if (strlen(names->pdata[i]) > 1 && g_hash_table_add(seen, g_strdelimit(names->pdata[i], "_", '-')))
+        if (strlen(names->pdata[i]) > 1 &&
+            g_hash_table_add(seen, g_strdelimit(names->pdata[i], "_", '-')))
             printf(" --%s", (char *)names->pdata[i]);
     printf("' ;;\n");
 }
@@ -41,16 +42,21 @@ static void print_candidates_function(void)
     printf("_weir_candidates() {\n    case $2 in -*)\n        case $1 in\n");
     for (const Command *const *command = all_commands; *command; command++)
         print_flags_case(*command);
-    printf("        *) echo '--help --version' ;;\n        esac\n        return ;;\n    esac\n    case $1 in\n        '') echo 'db");
+    printf("        *) echo '--help --version' ;;\n        esac\n        return ;;\n    esac\n    "
+           "case $1 in\n        '') echo 'db");
     for (const Command *const *command = all_commands; *command; command++)
         if (!strchr((*command)->name, ' '))
             printf(" %s", (*command)->name);
-    g_autofree char *all = names_of(ROLE_COUNT), *readers = names_of(ROLE_READER), *writers = names_of(ROLE_WRITER);
-    printf("' ;;\n        db) echo 'query load dump' ;;\n        state) echo 'show reset history' ;;\n"
-           "        describe) echo 'schema reference man plugins-man bash zsh' ;;\n"
-           "        plugins) echo 'new test manifest %s' ;;\n        'plugins new') echo 'source format sink' ;;\n"
-           "        *' --format') echo '%s' ;;\n        *' -t' | *' --type' | *' --to') echo '%s' ;;\n",
-           all, readers, writers);
+    g_autofree char *all = names_of(ROLE_COUNT), *readers = names_of(ROLE_READER),
+                    *writers = names_of(ROLE_WRITER);
+    printf(
+        "' ;;\n        db) echo 'query load dump' ;;\n        state) echo 'show reset history' ;;\n"
+        "        describe) echo 'schema reference man plugins-man bash zsh' ;;\n"
+        "        plugins) echo 'new test manifest %s' ;;\n        'plugins new') echo 'source "
+        "format sink' ;;\n"
+        "        *' --format') echo '%s' ;;\n        *' -t' | *' --type' | *' --to') echo '%s' "
+        ";;\n",
+        all, readers, writers);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) plugins = describe_plugins();
     options_walk(read_options, print_choices, seen);
@@ -66,7 +72,8 @@ void describe_bash(void)
 {
     print_candidates_function();
     printf("_weir() {\n    local word=${COMP_WORDS[COMP_CWORD]}\n"
-           "    mapfile -t COMPREPLY < <(compgen -W \"$(_weir_candidates \"${COMP_WORDS[*]:1:COMP_CWORD-1}\" \"$word\")\" -- \"$word\")\n"
+           "    mapfile -t COMPREPLY < <(compgen -W \"$(_weir_candidates "
+           "\"${COMP_WORDS[*]:1:COMP_CWORD-1}\" \"$word\")\" -- \"$word\")\n"
            "}\ncomplete -o default -F _weir weir\n");
 }
 
@@ -74,6 +81,7 @@ void describe_zsh(void)
 {
     printf("#compdef weir\n");
     print_candidates_function();
-    printf("local -a candidates\ncandidates=($(_weir_candidates \"${words[2,CURRENT-1]}\" \"$PREFIX\"))\n"
+    printf("local -a candidates\ncandidates=($(_weir_candidates \"${words[2,CURRENT-1]}\" "
+           "\"$PREFIX\"))\n"
            "compadd -a candidates || _files\n");
 }

@@ -11,7 +11,8 @@ static char *escaped(const char *text, const char *special, const char *replacem
     return g_string_free(out, FALSE);
 }
 
-static void print_table_row(const WeirOption *option, size_t offset G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+static void print_table_row(const WeirOption *option, size_t offset G_GNUC_UNUSED,
+                            void *data G_GNUC_UNUSED)
 {
     g_autofree char *text = help_of_option(option);
     g_autofree char *help = escaped(text, "|", ", ");
@@ -33,7 +34,8 @@ static void print_table(const char *title, const WeirOption *table, GHashTable *
         printf("\n%s: as for %s.\n", title, earlier);
         return;
     }
-    g_hash_table_insert(printed, g_steal_pointer(&key), g_strdup_printf("%c%s", g_ascii_tolower(*title), title + 1));
+    g_hash_table_insert(printed, g_steal_pointer(&key),
+                        g_strdup_printf("%c%s", g_ascii_tolower(*title), title + 1));
     printf("\n%s:\n\n| Option | Value | Meaning |\n|---|---|---|\n", title);
     options_walk(table, print_table_row, NULL);
 }
@@ -41,7 +43,8 @@ static void print_table(const char *title, const WeirOption *table, GHashTable *
 void describe_reference(void)
 {
     g_autoptr(GHashTable) printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    printf("# Options\n\n`weir describe reference` writes this page from the option tables. Each name is a YAML key, a\n"
+    printf("# Options\n\n`weir describe reference` writes this page from the option tables. Each "
+           "name is a YAML key, a\n"
            "flag (with dashes) and, for a database, a URL parameter.\n\n## The core\n");
     print_table("Every source", read_options, printed);
     print_table("Every sink", write_options, printed);
@@ -51,7 +54,8 @@ void describe_reference(void)
         const WeirPlugin *plugin = plugins->pdata[i];
         g_autofree char *schemes = escaped(plugin->schemes, "|", "://`, `");
         g_autofree char *suffixes = escaped(plugin->suffixes, "|", "`, `.");
-        printf("\n## %s%s\n\n%s.", plugin->name, plugin->engine ? " (engine)" : "", plugin->summary);
+        printf("\n## %s%s\n\n%s.", plugin->name, plugin->engine ? " (engine)" : "",
+               plugin->summary);
         if (plugin->schemes)
             printf(" URLs: `%s://`.", schemes);
         if (plugin->suffixes)
@@ -95,7 +99,8 @@ static void print_verbatim(const char *text)
 
 void describe_man_page(void)
 {
-    printf(".TH WEIR 1 \"\" \"weir " WEIR_VERSION "\"\n.SH NAME\nweir \\- move and query data in files, object stores and "
+    printf(".TH WEIR 1 \"\" \"weir " WEIR_VERSION
+           "\"\n.SH NAME\nweir \\- move and query data in files, object stores and "
            "databases\n.SH SYNOPSIS\n.B weir\nCOMMAND [FLAGS]\n.SH COMMANDS\n");
     for (const Command *const *command = all_commands; *command; command++) {
         printf(".SS \"weir %s\"\n", (*command)->name);
@@ -110,7 +115,8 @@ void describe_man_page(void)
     print_man_options("Writing", write_options);
     print_man_options("Running", run_options);
     printf(".SH \"EXIT STATUS\"\n" EXIT_CODES "\n.SH ENVIRONMENT\n");
-    print_man_entry("WEIR_CONNECTIONS", "The file of profiles (default: ~/.config/weir/connections.yaml)");
+    print_man_entry("WEIR_CONNECTIONS",
+                    "The file of profiles (default: ~/.config/weir/connections.yaml)");
     print_man_entry("WEIR_PLUGIN_PATH", "Folders of plugins, with colons between");
     print_man_entry("TMPDIR", "Where pipes are spooled and queries spill");
     printf(".SH \"SEE ALSO\"\n.BR weir\\-plugins (7)\n");
@@ -118,7 +124,8 @@ void describe_man_page(void)
 
 void describe_plugins_man_page(void)
 {
-    printf(".TH WEIR\\-PLUGINS 7 \"\" \"weir " WEIR_VERSION "\"\n.SH NAME\nweir\\-plugins \\- the formats, stores and "
+    printf(".TH WEIR\\-PLUGINS 7 \"\" \"weir " WEIR_VERSION
+           "\"\n.SH NAME\nweir\\-plugins \\- the formats, stores and "
            "databases of weir, and their options\n");
     g_autoptr(GPtrArray) plugins = describe_plugins();
     for (size_t i = 0; i < plugins->len; i++) {

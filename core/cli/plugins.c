@@ -90,13 +90,19 @@ static int test(const char *path, const Settings *arguments)
     g_autoptr(Settings) out = settings_new();
     for (size_t i = 0; i < arguments->len; i++) {
         const Setting *setting = settings_at(arguments, i);
-        if (word_list_has("in|out", setting->key) && !settings_add_pair(*setting->key == 'i' ? in : out, setting->value))
+        if (word_list_has("in|out", setting->key) &&
+            !settings_add_pair(*setting->key == 'i' ? in : out, setting->value))
             return command_misused("--%s takes KEY=VALUE", setting->key);
     }
     GError *error = NULL;
-    int failures = kit_run(path, &(KitOptions){settings_get(arguments, "url"), settings_get(arguments, "sample"), in, out}, &error);
+    int failures = kit_run(
+        path,
+        &(KitOptions){settings_get(arguments, "url"), settings_get(arguments, "sample"), in, out},
+        &error);
     fflush(stdout);
-    return failures < 0 ? command_fail(error) : failures ? command_misused("%d of the checks failed", failures) : 0;
+    return failures < 0 ? command_fail(error)
+           : failures   ? command_misused("%d of the checks failed", failures)
+                        : 0;
 }
 
 static int create(const char *kind, const char *name)
@@ -118,7 +124,8 @@ static int run(const Settings *arguments)
     if (words->len == 3 && g_str_equal(words->pdata[0], "new"))
         return create(words->pdata[1], words->pdata[2]);
     if (words->len > 1 || (words->len && word_list_has("new|test|manifest", words->pdata[0])))
-        return command_misused("plugins takes a name, new KIND NAME, or test MODULE.so; see `weir plugins --help`");
+        return command_misused(
+            "plugins takes a name, new KIND NAME, or test MODULE.so; see `weir plugins --help`");
     return words->len ? show(words->pdata[0]) : list();
 }
 
@@ -127,12 +134,14 @@ const Command plugins_command = {
     .summary = "List the plugins, show one's options, or start and test your own",
     .usage =
         "  weir plugins [NAME]\n"
- "  weir plugins new source|format|sink NAME\n"
- "  weir plugins test MODULE.so\n"
+        "  weir plugins new source|format|sink NAME\n"
+        "  weir plugins test MODULE.so\n"
         "  weir plugins manifest MODULE.so > MODULE.json      (saves loading it at each start)",
     .flags = (const Flag[]){{"url", "URL", "test: where a source, sink or store may be tried"},
- {"sample", "FILE", "test: a file for a format that is only read"},
- {"in", "KEY=VALUE", "test: an option for reading"}, {"out", "KEY=VALUE", "test: an option for writing"}, {0}},
- .examples = "  weir plugins\n  weir plugins csv",
+                            {"sample", "FILE", "test: a file for a format that is only read"},
+                            {"in", "KEY=VALUE", "test: an option for reading"},
+                            {"out", "KEY=VALUE", "test: an option for writing"},
+                            {0}},
+    .examples = "  weir plugins\n  weir plugins csv",
     .run = run,
 };

@@ -282,9 +282,9 @@ static void list_files(void *self, void (*found)(void *data, const char *url), v
 }
 
 const SinkClass folder_sink_class = {
-    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back, .plan = plan,
-             .begin = begin, .group_bytes = group_bytes, .encode = encode, .write = write_piece,
-             .prepare = prepare, .commit = commit, .close = close_sink},
+    .base = {sizeof(WeirSinkClass), .open = open_sink, .can_roll_back = sink_always_rolls_back,
+             .plan = plan, .begin = begin, .group_bytes = group_bytes, .encode = encode,
+             .write = write_piece, .prepare = prepare, .commit = commit, .close = close_sink},
     .clear_piece = clear_piece,
     .list_files = list_files,
 };

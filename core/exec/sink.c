@@ -16,13 +16,16 @@ bool sink_always_rolls_back(void *self G_GNUC_UNUSED)
     return true;
 }
 
-Sink *sink_new_watcher(Run *run, const char *name, bool (*begin)(void *data, const WeirSchema *schema, GError **error),
-                       bool (*write)(void *data, const WeirPiece *piece, GError **error), void *data)
+Sink *sink_new_watcher(Run *run, const char *name,
+                       bool (*begin)(void *data, const WeirSchema *schema, GError **error),
+                       bool (*write)(void *data, const WeirPiece *piece, GError **error),
+                       void *data)
 {
     Sink *sink = g_new0(Sink, 1);
     sink->context = run_add_context(run, PARTY_OTHER, name, NULL);
-    sink->class.base = (WeirSinkClass){sizeof(WeirSinkClass), .open = open_watcher, .can_roll_back = sink_always_rolls_back,
-                                       .begin = begin, .write = write, .close = close_watcher};
+    sink->class.base = (WeirSinkClass){
+        sizeof(WeirSinkClass), .open = open_watcher, .can_roll_back = sink_always_rolls_back,
+        .begin = begin,        .write = write,       .close = close_watcher};
     sink->request = (WeirSinkRequest){sink->context, data};
     return sink;
 }

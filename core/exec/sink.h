@@ -30,8 +30,10 @@ typedef struct Sink {
 /* Takes over the endpoint. */
 Sink *sink_new(Run *run, const char *name, Endpoint *endpoint, GError **error);
 /* One that only looks at the rows. After a restart `begin`, which may be NULL, is called again. */
-Sink *sink_new_watcher(Run *run, const char *name, bool (*begin)(void *data, const WeirSchema *schema, GError **error),
-                       bool (*write)(void *data, const WeirPiece *piece, GError **error), void *data);
+Sink *sink_new_watcher(Run *run, const char *name,
+                       bool (*begin)(void *data, const WeirSchema *schema, GError **error),
+                       bool (*write)(void *data, const WeirPiece *piece, GError **error),
+                       void *data);
 /* For a class's `can_roll_back`. */
 bool sink_always_rolls_back(void *self);
 void sink_free(Sink *sink);

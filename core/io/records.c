@@ -52,7 +52,8 @@ void weir_records_add(WeirRecords *records, WeirText name, WeirCellKind kind, We
         column = g_hash_table_lookup(records->by_name, numbered);
     }
     records->has_cells = true;
-    if ((records->overflowed = records->overflowed || (!column && records->names->len == MOST_NAMES)))
+    if ((records->overflowed =
+             records->overflowed || (!column && records->names->len == MOST_NAMES)))
         return;
     if (!column) {
         char *own = g_strdup(numbered ? numbered : given);
@@ -74,8 +75,8 @@ static void drop_row(WeirRecords *records, WeirText line, const char *problem)
     WeirBuffer record = {0};
     weir_json_append_string(&record, text, strlen(text));
     Fault fault = {records->first_row ? records->first_row + records->rows : 0,
-                   records->first_line ? records->first_line + records->lines : 0, g_strdup(problem),
-                   (char *)weir_buffer_string(&record)};
+                   records->first_line ? records->first_line + records->lines : 0,
+                   g_strdup(problem), (char *)weir_buffer_string(&record)};
     g_array_append_val(records->faults, fault);
 }
 
@@ -101,7 +102,8 @@ WeirBatch *weir_records_finish(WeirRecords *records)
         WeirColumn *column = records->columns->pdata[i];
         const WeirCell *cells = column->values;
         size_t nulls = 0;
-        while (records->faults->len && nulls < column->length && weir_cell_kind(cells[nulls]) == WEIR_CELL_NULL)
+        while (records->faults->len && nulls < column->length &&
+               weir_cell_kind(cells[nulls]) == WEIR_CELL_NULL)
             nulls++;
         if (nulls == column->length) {
             weir_column_unref(column);
@@ -124,7 +126,8 @@ WeirBatch *weir_records_finish(WeirRecords *records)
     }
     for (size_t i = 0; i < records->faults->len; i++) {
         Fault *fault = &g_array_index(records->faults, Fault, i);
-        weir_batch_add_fault(batch, &(WeirFault){NULL, fault->row, fault->line, NULL, fault->problem, fault->record});
+        weir_batch_add_fault(batch, &(WeirFault){NULL, fault->row, fault->line, NULL,
+                                                 fault->problem, fault->record});
         g_free(fault->problem);
         g_free(fault->record);
     }

@@ -18,7 +18,8 @@ static bool read_all(WeirInput *taken, WeirBuffer *out, GError **error)
 {
     g_autoptr(WeirInput) input = taken;
     ptrdiff_t count = -1;
-    while (input && (count = weir_input_read(input, weir_buffer_reserve(out, READ_SIZE), READ_SIZE, error)) > 0)
+    while (input && (count = weir_input_read(input, weir_buffer_reserve(out, READ_SIZE), READ_SIZE,
+                                             error)) > 0)
         out->size += (size_t)count;
     return count == 0;
 }
@@ -28,19 +29,23 @@ static bool expect_bytes(WeirInput *taken, const WeirBuffer *expected, GError **
     g_auto(WeirBuffer) found = {0};
     return read_all(taken, &found, error) &&
            ((found.size == expected->size && memcmp(found.data, expected->data, found.size) == 0) ||
-            weir_fail(error, "%zu bytes were written, and %zu other ones read", expected->size, found.size));
+            weir_fail(error, "%zu bytes were written, and %zu other ones read", expected->size,
+                      found.size));
 }
 
-static bool read_memory(void *self, int64_t offset, void *data, size_t size, GError **error G_GNUC_UNUSED)
+static bool read_memory(void *self, int64_t offset, void *data, size_t size,
+                        GError **error G_GNUC_UNUSED)
 {
     memcpy(data, (char *)self + offset, size);
     return true;
 }
 
-static WeirInput *decompressed(const WeirCodecClass *codec, char *bytes, size_t size, GError **error)
+static WeirInput *decompressed(const WeirCodecClass *codec, char *bytes, size_t size,
+                               GError **error)
 {
     static const WeirInputClass class = {sizeof class, .read_at = read_memory};
-    return input_decompress(weir_input_new(&class, bytes, &(WeirInputInfo){.size = (int64_t)size}), codec, error);
+    return input_decompress(weir_input_new(&class, bytes, &(WeirInputInfo){.size = (int64_t)size}),
+                            codec, error);
 }
 
 static bool check_codec(const Trial *trial, GError **error)
@@ -66,33 +71,39 @@ static bool check_archive(const Trial *trial, GError **error)
     if (!trial->options->sample)
         return trial_skip(error, "give an archive of tables with --sample");
     g_autoptr(Run) run = trial_run();
-    Endpoint *endpoint = endpoint_new(PARTY_SOURCE, trial->options->sample, trial->options->in, NULL, error);
+    Endpoint *endpoint =
+        endpoint_new(PARTY_SOURCE, trial->options->sample, trial->options->in, NULL, error);
     WeirTable *table = endpoint ? table_new(run, "sample", endpoint, error) : NULL;
     WeirHints all = {.limit = -1};
     g_autoptr(GPtrArray) first = table ? scan_collect(table, &all, SIZE_MAX, error) : NULL;
     g_autoptr(GPtrArray) second = first ? scan_collect(table, &all, SIZE_MAX, error) : NULL;
-    return second && trial_compare(first, second, error) && (first->len || weir_fail(error, "there are no rows"));
+    return second && trial_compare(first, second, error) &&
+           (first->len || weir_fail(error, "there are no rows"));
 }
 
-static bool store(Storage *storage, const char *url, const WeirBuffer *text, Stop stop, GError **error)
+static bool store(Storage *storage, const char *url, const WeirBuffer *text, Stop stop,
+                  GError **error)
 {
     g_autoptr(WeirOutput) output = storage->class->open_output(storage->self, url, 0, error);
     if (!output || stop == STOP_AFTER_OPEN)
         return output != NULL;
     return weir_output_write(output, text->data, text->size, error) &&
-           (stop < STOP_AFTER_PREPARE || output_prepare(output, error)) && (stop < STOP_NEVER || output_commit(output, error));
+           (stop < STOP_AFTER_PREPARE || output_prepare(output, error)) &&
+           (stop < STOP_NEVER || output_commit(output, error));
 }
 
 static bool check_storage(const Trial *trial, GError **error)
 {
-    if (!trial->plugin->storage->open_output || !(trial->options->url || word_list_has(trial->plugin->schemes, "file")))
+    if (!trial->plugin->storage->open_output ||
+        !(trial->options->url || word_list_has(trial->plugin->schemes, "file")))
         return trial_skip(error, "give a folder to write to with --url");
     g_autofree char *name = g_strdup_printf("weir-kit-%08x a+é.csv", g_str_hash(trial->folder));
     g_autofree char *url = trial_url(trial, name);
     g_autoptr(Run) run = trial_run();
     g_autoptr(Endpoint) endpoint = endpoint_new(PARTY_SINK, url, trial->options->out, NULL, error);
     g_auto(Storage) storage = {0};
-    if (!endpoint || !storage_open(&storage, run_add_context(run, PARTY_SINK, "kit", url), endpoint, error))
+    if (!endpoint ||
+        !storage_open(&storage, run_add_context(run, PARTY_SINK, "kit", url), endpoint, error))
         return false;
     g_auto(WeirBuffer) text = {0};
     fill(&text);
@@ -109,7 +120,8 @@ static bool check_storage(const Trial *trial, GError **error)
         !expect_bytes(storage.class->open_input(storage.self, &entry, error), &text, error))
         return false;
     g_autoptr(GArray) listed = storage.class->list ? storage_list(&storage, url, 0, error) : NULL;
-    if (storage.class->list && (!listed || (listed->len != 1 && !weir_fail(error, "the listing lacks the file"))))
+    if (storage.class->list &&
+        (!listed || (listed->len != 1 && !weir_fail(error, "the listing lacks the file"))))
         return false;
     return !storage.class->remove || storage.class->remove(storage.self, url, error);
 }

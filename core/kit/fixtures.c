@@ -18,7 +18,8 @@ static const struct {
     {"float32", {"0.1", "-3.4028235e+38", "1e-45"}},
     {"float64", {"0.1", "0.30000000000000004", "-1.7976931348623157e+308", "Infinity", "NaN"}},
     {"decimal(38,10)", {"9999999999999999999999999999.9999999999", "-0.0000000001", "1.5"}},
-    {"text", {"plain", "", " two  words ", "a \"b\", c=d;\te\\n", "two\nlines", "é名😀", "007", "NULL"}},
+    {"text",
+     {"plain", "", " two  words ", "a \"b\", c=d;\te\\n", "two\nlines", "é名😀", "007", "NULL"}},
     {"binary", {"AP8K", "YQ=="}},
     {"date", {"0001-01-01", "2024-02-29", "9999-12-31"}},
     {"time", {"00:00:00", "23:59:59.999999"}},
@@ -48,7 +49,8 @@ WeirBatch *trial_values(const char *type)
     WeirBatch *batch = weir_batch_new_empty(schema, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(samples->values) && samples[index].values[i]; i++) {
         const char *text = samples[index].values[i];
-        if (!weir_column_append_parsed(batch->columns[1], &fields[1], (WeirText){text, strlen(text)}))
+        if (!weir_column_append_parsed(batch->columns[1], &fields[1],
+                                       (WeirText){text, strlen(text)}))
             g_error("%s is no %s", text, type);
     }
     weir_column_append_null(batch->columns[1]);

@@ -10,8 +10,8 @@
 
 enum { SECONDS_FOR_A_CHECK = 120, REPORTED_FAILURE = 3 };
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
-                        struct FTW *place G_GNUC_UNUSED)
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
 {
     return remove(path);
 }
@@ -22,8 +22,12 @@ static int run_here(const Trial *trial, const Check *check)
     g_autoptr(GError) error = NULL;
     bool passed = check->run(trial, &error), skipped = error && error->domain == KIT_SKIPPED;
     g_autofree char *why = error ? message_clean(error->message) : NULL;
-    printf("%s - %s: %s%s%s\n", passed || skipped ? "ok" : "not ok", trial->plugin->name, check->title,
-           !why ? "" : skipped ? " # SKIP " : ": ", why ? why : "");
+    printf("%s - %s: %s%s%s\n", passed || skipped ? "ok" : "not ok", trial->plugin->name,
+           check->title,
+           !why      ? ""
+           : skipped ? " # SKIP "
+                     : ": ",
+           why ? why : "");
     return passed || skipped ? 0 : REPORTED_FAILURE;
 }
 
@@ -42,7 +46,8 @@ static bool run_apart(Trial trial, const Check *check)
         printf("not ok - %s: %s: %s\n", trial.plugin->name, check->title,
                WTERMSIG(status) == SIGALRM ? "it hung" : strsignal(WTERMSIG(status)));
     else if (status && WEXITSTATUS(status) != REPORTED_FAILURE)
-        printf("not ok - %s: %s: the process ended with code %d\n", trial.plugin->name, check->title, WEXITSTATUS(status));
+        printf("not ok - %s: %s: the process ended with code %d\n", trial.plugin->name,
+               check->title, WEXITSTATUS(status));
     if (folder)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return child > 0 && status == 0;
@@ -68,7 +73,8 @@ int kit_run(const char *module_path, const KitOptions *options, GError **error)
         Trial trial = {options, plugins->pdata[i]};
         int before = failures;
         /* Nothing else is safe to try on a faulty option table. */
-        for (size_t group = 0; group < G_N_ELEMENTS(groups) && (group != 1 || failures == before); group++) {
+        for (size_t group = 0; group < G_N_ELEMENTS(groups) && (group != 1 || failures == before);
+             group++) {
             for (const Check *check = groups[group]; check->run; check++) {
                 count += applies(check, trial.plugin);
                 failures += applies(check, trial.plugin) && !run_apart(trial, check);

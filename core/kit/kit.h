@@ -10,5 +10,6 @@ typedef struct {
     const Settings *in, *out;
 } KitOptions;
 
-/* Prints a line for each check, each run in a process of its own. Returns how many failed, or -1. */
+/* Prints a line for each check, each run in a process of its own. Returns how many failed, or -1.
+ */
 int kit_run(const char *module_path, const KitOptions *options, GError **error);

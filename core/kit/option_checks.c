@@ -11,7 +11,7 @@ typedef struct {
 
 static size_t member_size(WeirOptionType type)
 {
-    return type == WEIR_OPTION_BOOL ? sizeof(bool)
+    return type == WEIR_OPTION_BOOL                                   ? sizeof(bool)
            : type == WEIR_OPTION_SWITCH || type == WEIR_OPTION_CHOICE ? sizeof(int)
                                                                       : sizeof(int64_t);
 }
@@ -26,7 +26,8 @@ static const char *fault_of(const Review *review, const WeirOption *option, size
         return "it has no help";
     if (option->type == WEIR_OPTION_CHOICE && !option->choices)
         return "it has no choices";
-    return offset + member_size(option->type) > review->config_size ? "it lies outside config_size" : NULL;
+    return offset + member_size(option->type) > review->config_size ? "it lies outside config_size"
+                                                                    : NULL;
 }
 
 static void review_option(const WeirOption *option, size_t offset, void *data)
@@ -34,9 +35,12 @@ static void review_option(const WeirOption *option, size_t offset, void *data)
     Review *review = data;
     const char *fault = review->error ? NULL : fault_of(review, option, offset);
     if (fault)
-        weir_fail(&review->error, "the option %s: %s", option->name ? option->name : "without a name", fault);
+        weir_fail(&review->error, "the option %s: %s",
+                  option->name ? option->name : "without a name", fault);
     if (!review->error && option->flags & WEIR_OPTION_REQUIRED) {
-        g_autofree char *value = option->choices ? g_strndup(option->choices, strcspn(option->choices, "|")) : g_strdup("1");
+        g_autofree char *value = option->choices
+                                     ? g_strndup(option->choices, strcspn(option->choices, "|"))
+                                     : g_strdup("1");
         settings_add(review->required, option->name, value, 0);
     }
 }
@@ -54,7 +58,8 @@ static bool check_options(const Trial *trial, GError **error)
         review.table = plugin_options(plugin, role, &review.config_size);
         options_walk(review.table, review_option, &review);
         if (!review.error)
-            config_free(config_new(review.table, review.config_size, required, NULL, &review.error));
+            config_free(
+                config_new(review.table, review.config_size, required, NULL, &review.error));
         if (review.error) {
             g_propagate_error(error, review.error);
             return false;

@@ -19,7 +19,8 @@ static bool writes(const Trial *trial)
 
 static bool reads_back(const Trial *trial)
 {
-    return trial->plugin->sink ? trial->plugin->source != NULL : writes(trial) && trial->plugin->reader;
+    return trial->plugin->sink ? trial->plugin->source != NULL
+                               : writes(trial) && trial->plugin->reader;
 }
 
 static GPtrArray *table_batches(size_t count)
@@ -30,7 +31,8 @@ static GPtrArray *table_batches(size_t count)
     return batches;
 }
 
-static GPtrArray *read_rows(const Trial *trial, const char *name, const char *declared, GError **error)
+static GPtrArray *read_rows(const Trial *trial, const char *name, const char *declared,
+                            GError **error)
 {
     g_autoptr(Run) run = trial_run();
     WeirTable *table = trial_open(trial, run, name, declared, error);
@@ -51,7 +53,8 @@ static bool provide_table(const Trial *trial, GError **error)
     g_autoptr(GPtrArray) batches = table_batches(BATCHES);
     if (writes(trial))
         return trial_write(trial, "table", batches, STOP_NEVER, error);
-    return trial->plugin->source || trial->options->sample || trial_skip(error, "give a file to read with --sample");
+    return trial->plugin->source || trial->options->sample ||
+           trial_skip(error, "give a file to read with --sample");
 }
 
 static bool check_many_rows(const Trial *trial, GError **error)
@@ -60,7 +63,8 @@ static bool check_many_rows(const Trial *trial, GError **error)
         return false;
     if (writes(trial) && !reads_back(trial))
         return true;
-    g_autoptr(GPtrArray) expected = writes(trial) ? table_batches(BATCHES) : read_rows(trial, "table", NULL, error);
+    g_autoptr(GPtrArray) expected =
+        writes(trial) ? table_batches(BATCHES) : read_rows(trial, "table", NULL, error);
     g_autoptr(GPtrArray) found = expected ? read_rows(trial, "table", NULL, error) : NULL;
     return found && trial_compare(expected, found, error) &&
            (count_rows(found) || weir_fail(error, "there are no rows, so nothing can be checked"));
@@ -80,7 +84,8 @@ static bool check_types(const Trial *trial, GError **error)
             continue;
         }
         taken++;
-        g_autoptr(GPtrArray) found = reads_back(trial) ? read_rows(trial, name, declared, error) : NULL;
+        g_autoptr(GPtrArray) found =
+            reads_back(trial) ? read_rows(trial, name, declared, error) : NULL;
         if (reads_back(trial) && !(found && trial_compare(expected, found, error))) {
             g_prefix_error(error, "%s: ", *type);
             return false;
@@ -100,16 +105,19 @@ static bool check_no_rows(const Trial *trial, GError **error)
 
 static bool check_aborts(const Trial *trial, GError **error)
 {
-    static const char *const steps[] = {"after open", "while writing", "by a cancel", "after writing", "after prepare"};
+    static const char *const steps[] = {"after open", "while writing", "by a cancel",
+                                        "after writing", "after prepare"};
     g_autoptr(GPtrArray) batches = table_batches(2);
     const WeirSinkClass *sink = trial->plugin->sink;
     for (Stop stop = 0; stop < STOP_NEVER; stop++) {
         bool clean = trial_write(trial, "aborted", batches, stop, error);
         if (clean && (!sink || sink->can_roll_back)) {
-            g_autoptr(GPtrArray) found = reads_back(trial) ? read_rows(trial, "aborted", NULL, NULL) : NULL;
+            g_autoptr(GPtrArray) found =
+                reads_back(trial) ? read_rows(trial, "aborted", NULL, NULL) : NULL;
             g_autoptr(GDir) folder = g_dir_open(trial->folder, 0, NULL);
             const char *left = g_dir_read_name(folder);
-            clean = (!count_rows(found) && !left) || weir_fail(error, "%s left behind", left ? left : "rows are");
+            clean = (!count_rows(found) && !left) ||
+                    weir_fail(error, "%s left behind", left ? left : "rows are");
         }
         if (!clean) {
             g_prefix_error(error, "stopped %s: ", steps[stop]);
@@ -148,7 +156,8 @@ static GPtrArray *rows_that_pass(const GPtrArray *batches, const WeirPredicate *
     GPtrArray *passing = batches_new(NULL);
     for (size_t i = 0; i < batches->len; i++) {
         const WeirBatch *batch = batches->pdata[i];
-        const WeirColumn *values = batch->columns[weir_schema_find(batch->schema, predicate->field->name)];
+        const WeirColumn *values =
+            batch->columns[weir_schema_find(batch->schema, predicate->field->name)];
         g_autofree uint32_t *rows = g_new(uint32_t, batch->length);
         size_t count = 0;
         for (uint32_t row = 0; row < batch->length; row++)
@@ -167,8 +176,10 @@ static bool check_predicates(WeirTable *table, const WeirField *field, GError **
         return all != NULL;
     const WeirColumn *middle = ((WeirBatch *)all->pdata[all->len / 2])->columns[0];
     g_autoptr(WeirColumn) value = weir_column_take(middle, &(uint32_t){0}, 1);
-    for (int kind = weir_column_is_null(value, 0) ? 2 * WEIR_IS_NULL : 0; kind <= 2 * WEIR_IS_NOT_NULL; kind++) {
-        WeirPredicate predicate = {field, kind / 2, kind / 2 < WEIR_IS_NULL ? value : NULL, kind % 2};
+    for (int kind = weir_column_is_null(value, 0) ? 2 * WEIR_IS_NULL : 0;
+         kind <= 2 * WEIR_IS_NOT_NULL; kind++) {
+        WeirPredicate predicate = {field, kind / 2, kind / 2 < WEIR_IS_NULL ? value : NULL,
+                                   kind % 2};
         hints.predicates = &predicate;
         hints.predicate_count = 1;
         g_autoptr(GPtrArray) hinted = scan_collect(table, &hints, MOST_ROWS, error);
@@ -185,14 +196,20 @@ static bool check_predicates(WeirTable *table, const WeirField *field, GError **
 static bool check_hints(const Trial *trial, GError **error)
 {
     g_autoptr(Run) run = trial_run();
-    WeirTable *table = provide_table(trial, error) ? trial_open(trial, run, "table", NULL, error) : NULL;
-    g_autoptr(GPtrArray) all = table ? scan_collect(table, &(WeirHints){.limit = -1}, MOST_ROWS, error) : NULL;
-    g_autoptr(GPtrArray) some = all ? scan_collect(table, &(WeirHints){.limit = LIMIT}, MOST_ROWS, error) : NULL;
+    WeirTable *table =
+        provide_table(trial, error) ? trial_open(trial, run, "table", NULL, error) : NULL;
+    g_autoptr(GPtrArray) all =
+        table ? scan_collect(table, &(WeirHints){.limit = -1}, MOST_ROWS, error) : NULL;
+    g_autoptr(GPtrArray) some =
+        all ? scan_collect(table, &(WeirHints){.limit = LIMIT}, MOST_ROWS, error) : NULL;
     g_autoptr(GPtrArray) bare =
-        some ? scan_collect(table, &(WeirHints){(const char *[]){NULL}, 0, .limit = -1}, MOST_ROWS, error) : NULL;
+        some ? scan_collect(table, &(WeirHints){(const char *[]){NULL}, 0, .limit = -1}, MOST_ROWS,
+                            error)
+             : NULL;
     if (!bare)
         return false;
-    if (count_rows(some) < MIN(count_rows(all), LIMIT) || MIN(count_rows(bare), MOST_ROWS) != MIN(count_rows(all), MOST_ROWS))
+    if (count_rows(some) < MIN(count_rows(all), LIMIT) ||
+        MIN(count_rows(bare), MOST_ROWS) != MIN(count_rows(all), MOST_ROWS))
         return weir_fail(error, "rows are lost under a limit, or when no column is asked for");
     const WeirSchema *schema = weir_table_schema(table, error);
     for (size_t i = 0; i < MIN(schema->count, 2); i++)
@@ -211,7 +228,8 @@ static bool check_cut_files(const Trial *trial, GError **error)
     g_autofree char *path = trial_url(trial, "cut");
     g_autofree char *bytes = NULL;
     size_t size;
-    if (!trial_write(trial, "cut", batches, STOP_NEVER, error) || !g_file_get_contents(path, &bytes, &size, error))
+    if (!trial_write(trial, "cut", batches, STOP_NEVER, error) ||
+        !g_file_get_contents(path, &bytes, &size, error))
         return false;
     for (size_t cut = CUTS; cut-- > 0;) {
         if (truncate(path, (off_t)(size * cut / CUTS)) != 0)
@@ -229,20 +247,20 @@ static bool collect(void *batches, const WeirPiece *piece, GError **error G_GNUC
     return true;
 }
 
-
-
 static bool check_engine(const Trial *trial, GError **error)
 {
     for (const char *const *type = trial_types(); *type; type++) {
         g_autoptr(GPtrArray) expected = batches_new(trial_values(*type));
         g_autoptr(GPtrArray) found = batches_new(NULL);
         g_autoptr(Run) run = trial_run();
-        ((RunOptions *)run->options)->engine = trial->options->url ? trial->options->url : trial->plugin->name;
+        ((RunOptions *)run->options)->engine =
+            trial->options->url ? trial->options->url : trial->plugin->name;
         g_autoptr(RowSpool) rows = row_spool_new(run, ((WeirBatch *)expected->pdata[0])->schema);
         g_autoptr(Job) job = job_new(run, "SELECT id, v FROM t ORDER BY id");
         g_ptr_array_add(job->sources, row_spool_table(rows, run, "t"));
         g_ptr_array_add(job->sinks, sink_new_watcher(run, "rows", NULL, collect, found));
-        if (!row_spool_add(rows, expected->pdata[0], error) || !job_transfer(job, error) || !trial_compare(expected, found, error)) {
+        if (!row_spool_add(rows, expected->pdata[0], error) || !job_transfer(job, error) ||
+            !trial_compare(expected, found, error)) {
             g_prefix_error(error, "%s: ", *type);
             return false;
         }

@@ -43,17 +43,21 @@ char *trial_url(const Trial *trial, const char *name)
 {
     const WeirPlugin *plugin = trial->plugin;
     if (is_format(trial))
-        return plugin->writer ? g_build_filename(trial->folder, name, NULL) : g_strdup(trial->options->sample);
+        return plugin->writer ? g_build_filename(trial->folder, name, NULL)
+                              : g_strdup(trial->options->sample);
     if (trial->options->url)
-        return plugin->storage ? g_strconcat(trial->options->url, "/", name, NULL) : g_strdup(trial->options->url);
+        return plugin->storage ? g_strconcat(trial->options->url, "/", name, NULL)
+                               : g_strdup(trial->options->url);
     int length = (int)strcspn(plugin->schemes, "|");
     if (word_list_has(plugin->schemes, "file"))
         return g_build_filename(trial->folder, name, NULL);
-    return plugin->sink ? g_strdup_printf("%.*s:///%s/%s", length, plugin->schemes, trial->folder, name)
-                        : g_strdup_printf("%.*s://", length, plugin->schemes);
+    return plugin->sink
+               ? g_strdup_printf("%.*s:///%s/%s", length, plugin->schemes, trial->folder, name)
+               : g_strdup_printf("%.*s://", length, plugin->schemes);
 }
 
-static Endpoint *open_endpoint(const Trial *trial, Party party, const char *name, const char *declared, GError **error)
+static Endpoint *open_endpoint(const Trial *trial, Party party, const char *name,
+                               const char *declared, GError **error)
 {
     g_autofree char *url = trial_url(trial, name);
     g_autoptr(Settings) settings = settings_new();
@@ -70,7 +74,8 @@ static Endpoint *open_endpoint(const Trial *trial, Party party, const char *name
     return endpoint_new(party, url, settings, NULL, error);
 }
 
-WeirTable *trial_open(const Trial *trial, Run *run, const char *name, const char *declared, GError **error)
+WeirTable *trial_open(const Trial *trial, Run *run, const char *name, const char *declared,
+                      GError **error)
 {
     Endpoint *endpoint = open_endpoint(trial, PARTY_SOURCE, name, declared, error);
     return endpoint ? table_new(run, name, endpoint, error) : NULL;
@@ -100,17 +105,18 @@ static bool take_steps(Job *job, Stop stop, GError **error)
         return !job_transfer(job, NULL) || weir_fail(error, "the run went on after it was stopped");
     return job_transfer(job, error) &&
            (stop == STOP_AFTER_WRITING ||
-            (job_prepare(job, error) && (stop == STOP_AFTER_PREPARE || job_commit(job, NULL, NULL, error))));
+            (job_prepare(job, error) &&
+             (stop == STOP_AFTER_PREPARE || job_commit(job, NULL, NULL, error))));
 }
 
-
-
-bool trial_write(const Trial *trial, const char *name, const GPtrArray *batches, Stop stop, GError **error)
+bool trial_write(const Trial *trial, const char *name, const GPtrArray *batches, Stop stop,
+                 GError **error)
 {
     g_autoptr(Run) run = trial_run();
     g_autoptr(RowSpool) rows = row_spool_new(run, ((WeirBatch *)batches->pdata[0])->schema);
     for (size_t i = 0; i < batches->len; i++)
-        if (((WeirBatch *)batches->pdata[i])->length && !row_spool_add(rows, batches->pdata[i], error))
+        if (((WeirBatch *)batches->pdata[i])->length &&
+            !row_spool_add(rows, batches->pdata[i], error))
             return false;
     Spoiler spoiler = {run, stop};
     g_autoptr(Job) job = job_new(run, NULL);
@@ -144,6 +150,8 @@ bool trial_compare(const GPtrArray *expected, const GPtrArray *found, GError **e
     g_autoptr(GPtrArray) right = rows_as_json(found);
     for (size_t i = 0; i < MIN(left->len, right->len); i++)
         if (!g_str_equal(left->pdata[i], right->pdata[i]))
-            return weir_fail(error, "row %zu should be %s, and is %s", i + 1, (char *)left->pdata[i], (char *)right->pdata[i]);
-    return left->len == right->len || weir_fail(error, "there should be %u rows, and are %u", left->len, right->len);
+            return weir_fail(error, "row %zu should be %s, and is %s", i + 1,
+                             (char *)left->pdata[i], (char *)right->pdata[i]);
+    return left->len == right->len ||
+           weir_fail(error, "there should be %u rows, and are %u", left->len, right->len);
 }

@@ -29,15 +29,24 @@ WeirBatch *trial_values(const char *type);
 /* Columns id, n and s. */
 WeirBatch *trial_table(size_t first, size_t count);
 
-typedef enum { STOP_AFTER_OPEN, STOP_WHILE_WRITING, STOP_BY_CANCEL, STOP_AFTER_WRITING, STOP_AFTER_PREPARE, STOP_NEVER } Stop;
+typedef enum {
+    STOP_AFTER_OPEN,
+    STOP_WHILE_WRITING,
+    STOP_BY_CANCEL,
+    STOP_AFTER_WRITING,
+    STOP_AFTER_PREPARE,
+    STOP_NEVER
+} Stop;
 
 /* Where the plugin reads and writes the rows of this name. */
 char *trial_url(const Trial *trial, const char *name);
 /* Of WeirBatch, all with one schema. Being stopped as asked is no failure. */
-bool trial_write(const Trial *trial, const char *name, const GPtrArray *batches, Stop stop, GError **error);
+bool trial_write(const Trial *trial, const char *name, const GPtrArray *batches, Stop stop,
+                 GError **error);
 Run *trial_run(void);
 /* `declared` is a --column value, or NULL. */
-WeirTable *trial_open(const Trial *trial, Run *run, const char *name, const char *declared, GError **error);
+WeirTable *trial_open(const Trial *trial, Run *run, const char *name, const char *declared,
+                      GError **error);
 /* Fails at the first row whose JSON differs. */
 bool trial_compare(const GPtrArray *expected, const GPtrArray *found, GError **error);
 GPtrArray *batches_new(WeirBatch *first);

@@ -43,7 +43,8 @@ static int compare_paths(const void *a, const void *b)
 static void add_folder(const char *folder, bool bundled)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    if (!listing) return;
+    if (!listing)
+        return;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(listing));)
         if (g_str_has_suffix(name, ".so"))

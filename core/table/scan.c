@@ -245,14 +245,16 @@ static bool settle_types(WeirTable *table, GError **error)
 
 GPtrArray *scan_collect(WeirTable *table, const WeirHints *hints, size_t enough, GError **error)
 {
-    g_autoptr(WeirScan) scan = settle_types(table, error) ? weir_scan_open(table, hints, 0, error) : NULL;
+    g_autoptr(WeirScan) scan =
+        settle_types(table, error) ? weir_scan_open(table, hints, 0, error) : NULL;
     g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)weir_batch_unref);
     WeirStep step = scan ? WEIR_DONE : WEIR_FAILED;
     size_t rows = 0;
     for (void *split; step == WEIR_DONE && rows < enough; weir_scan_free_split(scan, split)) {
         if ((step = weir_scan_next_split(scan, &split, NULL, error)) != WEIR_MORE)
             break;
-        for (WeirBatch *batch; step == WEIR_MORE && rows < enough; rows += batch ? batch->length : 0) {
+        for (WeirBatch *batch; step == WEIR_MORE && rows < enough;
+             rows += batch ? batch->length : 0) {
             step = weir_scan_read(scan, split, &batch, error);
             if (batch)
                 g_ptr_array_add(batches, batch);

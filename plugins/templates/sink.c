@@ -50,7 +50,8 @@ static bool encode(void *self, WeirPiece *piece, WeirError **error)
 /* Gets the pieces in order, one at a time. */
 static bool write_piece(void *self, const WeirPiece *piece, WeirError **error)
 {
-    return fwrite(piece->bytes.data, 1, piece->bytes.size, ((Sink *)self)->file) == piece->bytes.size ||
+    return fwrite(piece->bytes.data, 1, piece->bytes.size, ((Sink *)self)->file) ==
+               piece->bytes.size ||
            weir_fail_errno(error, "cannot write");
 }
 
@@ -63,7 +64,8 @@ static bool prepare(void *self, WeirError **error)
 static bool commit(void *self, WeirError **error)
 {
     Sink *sink = self;
-    return !sink->file || rename(sink->draft.data, sink->path) == 0 || weir_fail_errno(error, "cannot publish");
+    return !sink->file || rename(sink->draft.data, sink->path) == 0 ||
+           weir_fail_errno(error, "cannot publish");
 }
 
 /* Without a commit before it, this is the abort. */

@@ -17,7 +17,10 @@ typedef struct {
 
 /* Each is a flag, a YAML key and a URL parameter. */
 static const WeirOption options[] = {
-    {.name = "rows", .type = WEIR_OPTION_INTEGER, .offset = offsetof(Config, rows), .fallback = "10",
+    {.name = "rows",
+     .type = WEIR_OPTION_INTEGER,
+     .offset = offsetof(Config, rows),
+     .fallback = "10",
      .help = "How many rows to give"},
     {0},
 };
@@ -25,7 +28,8 @@ static const WeirOption options[] = {
 /* Connect here; request->url says to what. */
 static void *open_source(const WeirSourceRequest *request, WeirError **error)
 {
-    static const WeirField fields[] = {{.name = "id", .type = WEIR_INT64}, {.name = "label", .type = WEIR_TEXT}};
+    static const WeirField fields[] = {{.name = "id", .type = WEIR_INT64},
+                                       {.name = "label", .type = WEIR_TEXT}};
     Source *source = calloc(1, sizeof *source);
     if (!source) {
         weir_fail(error, "out of memory");

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     WeirContext *context;
     char **command;
-    GPid child; /* while it runs */
+    GPid child;     /* while it runs */
     int descriptor; /* its output, or the file that will be its input */
 } Program;
 
@@ -37,10 +37,10 @@ static void restore_signals(void *data G_GNUC_UNUSED)
 static bool start(Program *program, int input, GError **error)
 {
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
-    return g_spawn_async_with_pipes_and_fds(weir_local_path(program->context, "."), (const char **)program->command,
-                                            NULL, flags, restore_signals, NULL, input, input < 0 ? -1 : STDERR_FILENO, -1,
-                                            NULL, NULL, 0, &program->child, NULL, input < 0 ? &program->descriptor : NULL,
-                                            NULL, error);
+    return g_spawn_async_with_pipes_and_fds(
+        weir_local_path(program->context, "."), (const char **)program->command, NULL, flags,
+        restore_signals, NULL, input, input < 0 ? -1 : STDERR_FILENO, -1, NULL, NULL, 0,
+        &program->child, NULL, input < 0 ? &program->descriptor : NULL, NULL, error);
 }
 
 static bool await_success(Program *program, GError **error)
@@ -52,7 +52,8 @@ static bool await_success(Program *program, GError **error)
     program->child = 0;
     if (WIFSIGNALED(status))
         return weir_fail(error, "%s was ended by signal %d", *program->command, WTERMSIG(status));
-    return !status || weir_fail(error, "%s exited with code %d", *program->command, WEXITSTATUS(status));
+    return !status ||
+           weir_fail(error, "%s exited with code %d", *program->command, WEXITSTATUS(status));
 }
 
 static void close_program(void *self)
@@ -91,9 +92,12 @@ static ptrdiff_t read_output(void *self, void *data, size_t size, GError **error
 
 static WeirInput *open_input(void *self, const WeirEntry *entry G_GNUC_UNUSED, GError **error)
 {
-    static const WeirInputClass class = {sizeof class, .read = read_output, .wait = wait_for_output, .close = close_program};
+    static const WeirInputClass class = {sizeof class, .read = read_output, .wait = wait_for_output,
+                                         .close = close_program};
     g_autofree Program *program = g_memdup2(self, sizeof(Program));
-    return start(program, -1, error) ? weir_input_new(&class, g_steal_pointer(&program), &(WeirInputInfo){.size = -1}) : NULL;
+    return start(program, -1, error)
+               ? weir_input_new(&class, g_steal_pointer(&program), &(WeirInputInfo){.size = -1})
+               : NULL;
 }
 
 static bool hold_input(void *self, const void *data, size_t size, GError **error)
@@ -112,15 +116,18 @@ static bool run_on_input(void *self, GError **error)
     return start(program, program->descriptor, error) && await_success(program, error);
 }
 
-static WeirOutput *open_output(void *self, const char *url G_GNUC_UNUSED, uint32_t flags G_GNUC_UNUSED, GError **error)
+static WeirOutput *open_output(void *self, const char *url G_GNUC_UNUSED,
+                               uint32_t flags G_GNUC_UNUSED, GError **error)
 {
-    static const WeirOutputClass class = {sizeof class, .write = hold_input, .commit = run_on_input, .close = close_program};
+    static const WeirOutputClass class = {sizeof class, .write = hold_input, .commit = run_on_input,
+                                          .close = close_program};
     g_autofree Program *program = g_memdup2(self, sizeof(Program));
     program->descriptor = weir_temporary_file(program->context, error);
     return program->descriptor < 0 ? NULL : weir_output_new(&class, g_steal_pointer(&program));
 }
 
-static void *open_storage(WeirContext *context, const void *config, const char *url G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+static void *open_storage(WeirContext *context, const void *config, const char *url G_GNUC_UNUSED,
+                          GError **error G_GNUC_UNUSED)
 {
     Program pattern = {context, (char **)((const Config *)config)->command, .descriptor = -1};
     return g_memdup2(&pattern, sizeof pattern);
