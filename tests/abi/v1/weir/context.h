@@ -50,8 +50,9 @@ WEIR_API bool weir_reject(WeirContext *context, const WeirFault *fault, WeirErro
 WEIR_API bool weir_reject_row(WeirContext *context, const WeirBatch *batch, size_t index,
                               const char *column, const char *message, WeirError **error);
 
-/* Whether this source is one of several tables that are copied each on its own, and that should
- * all be read as of one moment. They have their weir_shared() objects in common. */
+/* Whether every opening of this source must see the same rows, and those of the same moment as the
+ * sources that it has weir_shared() objects in common with: it is one of a pipeline's `tables`, or
+ * has a cursor and a query that may scan it twice. */
 WEIR_API bool weir_wants_snapshot(WeirContext *context);
 
 /* An object that instances share within one run, such as a transaction or a snapshot. The first
