@@ -36,9 +36,24 @@ static void hide_both_spellings(WeirText secret, const char *name G_GNUC_UNUSED,
     secret_hide(decoded);
 }
 
+/* A mistyped URL or a libpq connection string comes back in the error that refuses it. */
+static void hide_in_near_url(const char *text)
+{
+    if (!strchr(text, '@') && !strstr(text, "password="))
+        return;
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?|^[\\w+]*:?/*[^:@/\\s]+:(?!/)([^@\\s]+)@|\\bpassword='?([^\\s'&;]+))",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(pattern, text, 0, &match);
+    g_autofree char *secret = g_match_info_matches(match) ? g_match_info_fetch(match, 1) : NULL;
+    secret_hide(secret);
+}
+
 void secret_hide_in_url(const char *url)
 {
     url_walk_secrets(url, hide_both_spellings, NULL);
+    hide_in_near_url(url);
 }
 
 char *message_clean(const char *text)

@@ -193,3 +193,11 @@ def test_the_prompt_completes_names_runs_queries_and_keeps_history(weir):
         terminal.type(".quit\n")
     assert terminal.process.returncode == 0
     assert "nothing" in (weir.folder / ".local/state/weir/history").read_text()
+
+
+@pytest.mark.parametrize(
+    "target", ["postgresql:/app:hunter2@127.0.0.1/x", "host=127.0.0.1 password=hunter2 user=app"]
+)
+def test_a_mistyped_url_does_not_echo_its_password(weir, target):
+    message = weir.fails("import", target, "--table", "t", "--file", "a.csv")
+    assert "127.0.0.1" in message and "hunter2" not in message
