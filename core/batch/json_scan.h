@@ -56,6 +56,13 @@ static inline const char *json_skip_value(const char *at, const char *end)
     return at;
 }
 
+/* As json_find_special() in a string that is known to end, which spares the search its slow last
+ * bytes. Needs padding. */
+ALWAYS_INLINE const char *json_find_special_padded(const char *at, const char *end)
+{
+    return json_find_special(at, end + 16);
+}
+
 /* The comma or bracket after a number, true, false or null in a container. Needs padding. */
 ALWAYS_INLINE const char *json_skip_word(const char *at)
 {

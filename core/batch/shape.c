@@ -132,7 +132,10 @@ ALWAYS_INLINE const char *observe(Shape *root, Shape *shape, const char *at, con
     Kind kind = *at == '"' ? STRING : *at > '9' ? TRUTH : NUMBER;
     if ((shape->kind == kind || admit(shape, kind)) && kind == NUMBER)
         return observe_number(&shape->range, at);
-    return kind == STRING ? json_skip_string(at, end) : json_skip_word(at);
+    if (kind != STRING)
+        return json_skip_word(at);
+    const char *special = json_find_special_padded(at + 1, end);
+    return *special == '"' ? special + 1 : json_skip_string(at, end);
 }
 
 static const char *observe_container(Shape *root, Shape *shape, const char *start, const char *end,

@@ -139,7 +139,7 @@ ALWAYS_INLINE const char *add(Part *part, const char *at, Walk *walk)
         return add_container(part, at, walk);
     const char *after;
     if (*at == '"') {
-        after = json_find_special(at + 1, walk->end);
+        after = json_find_special_padded(at + 1, walk->end);
         if (*after == '"' && node->column->type == WEIR_TEXT) {
             add_plain_text(node->column, at + 1, (size_t)(after - at - 1));
             return after + 1;
