@@ -259,7 +259,7 @@ static bool fetch_long_values(Reader *reader, GError **error)
         if (mysql_stmt_fetch_column(reader->statement, &reader->binds[i], i, 0))
             return fail(reader, error);
     }
-    return !mysql_stmt_bind_result(reader->statement, reader->binds) || fail(reader, error);
+    return true;
 }
 
 static bool is_real_date(const MYSQL_TIME *time)
@@ -341,6 +341,11 @@ WeirStep maria_read(SqlReader *self, void *split G_GNUC_UNUSED, WeirBatch **batc
             return WEIR_FAILED;
         for (size_t i = 0; i < reader->selected->count; i++)
             add_value(&result, i, &reader->slots[i]);
+        /* The grown buffers are bound only now, since some releases of the library (that of
+         * MariaDB 10.11.18, for one) zero the lengths when they bind. */
+        if (status && mysql_stmt_bind_result(reader->statement, reader->binds) &&
+            !fail(reader, error))
+            return WEIR_FAILED;
     }
     *batch = sql_result_finish(&result, &reader->rows);
     return reader->drained ? WEIR_DONE : WEIR_MORE;
