@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import re
 from decimal import Decimal
 
 import pyarrow as pa
@@ -101,6 +102,20 @@ FORMS = {
     ],
 }
 KEYS = ["{}.n", "{}.small", "{}.f", "{}.price", "{}.rate", "{}.n + 1"]
+RANGES = [
+    "{near} BETWEEN {far} AND {far}",
+    "{far} BETWEEN {near} AND {near}",
+    "{near} {order} {far} AND {near} {order} {far}",
+    "{far} {order} {near}",
+    "{near} = {far} OR {far} = {near}",
+    "{near} IS {far} OR ({near} = {far} AND {near} {order} {far}) OR {far} = {near}",
+    "{near} = {far} OR {near} BETWEEN {far} AND {far}",
+]
+ORDERED = [
+    KEYS,
+    ["{}.s", "{}.t", "{}.s COLLATE NOCASE", "{}.t COLLATE RTRIM"],
+    ["{}.ts", "{}.d", "{}.d + 1", "datetime({}.ts, '+6 hours')"],
+]
 AGGREGATES = [
     "count(*)",
     "count({any})",
@@ -157,6 +172,24 @@ class Queries:
             text += f" {pick(['=', '=', '=', 'IS'])} {right.format(alias)}"
             text += self.maybe(0.4, " AND {bool}")
         return text + self.maybe(0.6, " WHERE {bool}")
+
+    def range_join(self):
+        """A join with no equality that holds for all its rows."""
+        pick = self.chance.choice
+        self.tables = ["x", "y"]
+        values = pick(ORDERED)
+        parts = {
+            "near": lambda: pick(values).format("x"),
+            "far": lambda: pick(values).format("y"),
+            "order": lambda: pick(["<", "<=", ">", ">="]),
+        }
+        condition = re.sub(r"{(\w+)}", lambda part: parts[part[1]](), pick(RANGES))
+        left, right = pick(["ab", "ba", "aa"])
+        return (
+            "SELECT x.id, count(*) AS n, sum(y.id * y.id) AS total "
+            f"FROM {left} x {pick(['', 'LEFT', 'RIGHT'])} JOIN {right} y ON ({condition})"
+            f"{self.maybe(0.3, ' AND {bool}')} GROUP BY 1 ORDER BY 1"
+        )
 
     def next(self):
         """A query, and whether its rows have a fixed order."""

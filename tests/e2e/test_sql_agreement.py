@@ -44,6 +44,18 @@ def test_random_queries_give_the_same_rows_with_each_optimisation_off(weir, fold
             assert as_multiset(rows) == as_multiset(expected), (query, disabled, limit)
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEIR_SQL_SEEDS", 8))))
+def test_random_range_joins_give_the_same_rows_without_their_index(weir, folder, seed):
+    queries = Queries(seed)
+    for number in range(8):
+        query = queries.range_join()
+        arguments = [*sources(folder), "-q", query]
+        expected = weir.rows(*arguments, env={"WEIR_SQL_DISABLE": "hashjoin"})
+        assert weir.rows(*arguments) == expected, query
+        if number == 0:
+            assert weir.rows(*arguments, "--memory-limit", "1KB") == expected, query
+
+
 @pytest.mark.parametrize(
     "query",
     [

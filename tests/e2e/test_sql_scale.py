@@ -70,6 +70,49 @@ def test_look_ups_are_not_nested_loops(weir, table, sql):
     assert_agrees(weir, table, sql, "--timeout", 60)
 
 
+@pytest.fixture(scope="module")
+def intervals(tmp_path_factory):
+    """The first spans all the others, which defeats a plain running maximum."""
+    path = tmp_path_factory.mktemp("intervals") / "t.parquet"
+    with duckdb.connect(config={"threads": 1}) as peer:
+        peer.execute(
+            f"""COPY (SELECT i AS id, nullif(i * 31 % 100003, 7) AS x, i * 7919 % 100003 AS lo,
+                      CASE i WHEN 0 THEN 100003 ELSE lo + i % 4 END AS hi
+                      FROM range(100000) AS numbers(i)) TO '{path}'"""
+        )
+    return path
+
+
+TOTALS = "SELECT count(*), count(b.id), sum(a.id * b.id % 1009) FROM"
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        "t a JOIN t b ON a.x BETWEEN b.lo AND b.hi",
+        "t a LEFT JOIN t b ON a.x >= b.lo AND a.x < b.hi AND b.id > 0",
+        "t b LEFT JOIN t a ON a.x >= b.lo AND a.x < b.hi",
+        "t a, t b WHERE b.x BETWEEN a.x - 5 AND a.x + 5",
+        "t a, t c, t b WHERE a.lo BETWEEN b.x AND b.x + 1 AND c.x > b.id AND c.x < b.id + 2",
+    ],
+)
+def test_range_joins_are_not_nested_loops(weir, intervals, join):
+    assert_agrees(weir, intervals, f"{TOTALS} {join}", "--timeout", 60)
+
+
+def test_joins_on_alternatives_are_not_nested_loops(weir, intervals):
+    """DuckDB would compare every pair, so it is given a union, which also has each pair once."""
+    branches = ["a.lo = b.lo", "a.hi = b.hi", "a.x = b.id"]
+    select = "SELECT a.id AS a, b.id AS b FROM t a JOIN t b ON "
+    totals = "SELECT count(*) AS n, sum(a * b % 1009) AS total FROM ({})"
+    with duckdb.connect(config={"threads": 1}) as peer:
+        peer.execute(f"CREATE TABLE t AS FROM '{intervals}'")
+        union = " UNION ".join(select + branch for branch in branches)
+        count, total = peer.execute(totals.format(union)).fetchone()
+    sql = totals.format(select + " OR ".join(branches))
+    assert weir.rows("-f", intervals, "-q", sql, "--timeout", 60) == [{"n": count, "total": total}]
+
+
 def test_rows_keep_their_order_at_any_thread_count(weir, table):
     sql = "SELECT DISTINCT k, hex(g) AS h FROM t WHERE id % 5 > 0"
     expected = dict.fromkeys((i * 7919 % 20011, f"3{i % 3}") for i in range(ROWS) if i % 5)

@@ -38,6 +38,7 @@ modules += {
     'run/routine.c',
     'run/row_code.c',
     'run/scan.c',
+    'run/search.c',
     'run/sort.c',
     'run/sorter.c',
     'run/sqlite_values.c',

@@ -70,6 +70,20 @@ typedef struct {
     int64_t size;
 } Source;
 
+/* Holds where comparing a value of an item's row with one of the rows before it has one of the
+ * outcomes. `own` is NULL where there is no bound. */
+typedef struct {
+    Expr *own;
+    Expr *sought;
+    int64_t outcomes;
+} RangeEnd;
+
+/* A row's low end is at most one value, and its high end at least another. */
+enum { RANGE_LOW, RANGE_HIGH, RANGE_ENDS };
+typedef struct {
+    RangeEnd ends[RANGE_ENDS];
+} Range;
+
 /* Lists of conditions all have to hold. */
 struct Item {
     int id;
@@ -82,6 +96,7 @@ struct Item {
     GPtrArray *filters; /* on the source alone, before it is joined */
     Expr *own_key;      /* a hash of its row, */
     Expr *sought_key;   /* which a match shares with this hash of the rows before it */
+    GPtrArray *ranges;  /* without those keys: a match is in one of these; or NULL */
     GPtrArray *after;   /* once it is joined */
     Store *store;       /* its rows, unless they are streamed */
 };

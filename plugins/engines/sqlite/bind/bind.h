@@ -15,3 +15,5 @@ Expr *sort_key(Session *session, Expr *expr, Collation collation);
 /* `outcomes` is a set of LESS, EQUAL and GREATER. */
 Expr *comparison(Session *session, Expr *left, int outcomes, Expr *right);
 Expr *integer_constant(Session *session, int64_t integer);
+/* Adds the parts of an AND one by one. */
+void add_conditions(GPtrArray *conditions, Expr *condition);

@@ -60,8 +60,6 @@ void fail_unknown_column(Scope *scope, const char *name, GPtrArray *candidates);
 Query *bind_select(Scope *outer, const Select *select);
 Source *bind_definition(Definition *definition);
 void bind_from(Scope *scope, GPtrArray *terms);
-/* Adds the parts of an AND one by one. */
-void add_conditions(GPtrArray *conditions, Expr *condition);
 
 /* expression.c, and the files that it calls on */
 Expr *bind_expression(Scope *scope, const Node *node);

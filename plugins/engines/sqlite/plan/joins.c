@@ -1,6 +1,7 @@
 /* The largest item comes first and is streamed. Each later one is stored, and looked up by a hash
  * of every equality between it and those before it. The equalities are still checked afterwards,
- * so a hash only has to be the same for equal values. */
+ * so a hash only has to be the same for equal values. Without an equality, it is looked up by
+ * ranges: one for its inequalities, or one for each branch of an OR. */
 #include "plan/plan.h"
 
 typedef uint64_t ItemSet; /* by place in the FROM clause */
@@ -50,12 +51,10 @@ static bool uses_only(const Joining *joining, Expr *expr, const Item *item)
     return needs.items == set_of(joining, item) && !needs.outer && !expr->is_volatile;
 }
 
-/* For an equality that can find the item's rows, the side that is of the item; otherwise -1. */
+/* For a comparison that can find the item's rows, the side that is of the item; otherwise -1. */
 static int own_side(const Joining *joining, const Expr *condition, const Item *item)
 {
-    bool is_equality = condition->function == &function_is ||
-                       (condition->function == &function_compare && condition->option == EQUAL);
-    for (int side = 0; is_equality && !condition->is_volatile && side < 2; side++) {
+    for (int side = 0; !condition->is_volatile && side < 2; side++) {
         Needs other = needs_of(joining, condition->arguments[!side]);
         if (uses_only(joining, condition->arguments[side], item) &&
             !(other.items & ~joining->placed) && (other.items || other.outer))
@@ -64,14 +63,109 @@ static int own_side(const Joining *joining, const Expr *condition, const Item *i
     return -1;
 }
 
-static bool has_key(const Joining *joining, const Item *item)
+Expr *hash_of(Session *session, GPtrArray *exprs, int64_t nullable)
 {
-    GPtrArray *conditions = item->join == JOIN_INNER ? joining->block->where : item->on;
+    return EXPR_OF_LIST(
+        session, (.type = &type_integer, .function = &function_hash, .option = nullable), exprs);
+}
+
+/* The hashes of the two sides of all the equalities, if there are any. */
+static RangeEnd key_of(const Joining *joining, GPtrArray *conditions, const Item *item)
+{
+    enum { MOST_KEYS = 32 };
+    Session *session = joining->session;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    g_autoptr(GPtrArray) sought = g_ptr_array_new();
+    int64_t nullable = 0;
     FOR_EACH (Expr, condition, conditions) {
-        if (own_side(joining, condition, item) >= 0)
-            return true;
+        bool is_equality = condition->function == &function_is ||
+                           (condition->function == &function_compare && condition->option == EQUAL);
+        int side = is_equality ? own_side(joining, condition, item) : -1;
+        if (side < 0 || own->len == MOST_KEYS)
+            continue;
+        nullable |= (int64_t)(condition->function == &function_is) << own->len;
+        g_ptr_array_add(own, condition->arguments[side]);
+        g_ptr_array_add(sought, condition->arguments[!side]);
     }
-    return false;
+    if (!own->len)
+        return (RangeEnd){NULL};
+    return (RangeEnd){hash_of(session, own, nullable), hash_of(session, sought, nullable), EQUAL};
+}
+
+/* The inequalities by which a value of the item has to be LESS, or GREATER, than another. */
+static GArray *bounds_of(const Joining *joining, GPtrArray *conditions, const Item *item,
+                         int direction)
+{
+    GArray *bounds = g_array_new(false, false, sizeof(RangeEnd));
+    FOR_EACH (Expr, condition, conditions) {
+        int side =
+            condition->function == &function_compare ? own_side(joining, condition, item) : -1;
+        int written = side == 0 ? direction : direction ^ (LESS | GREATER);
+        if (side < 0 || (condition->option & ~EQUAL) != written)
+            continue;
+        RangeEnd bound = {condition->arguments[side], condition->arguments[!side],
+                          direction | (condition->option & EQUAL)};
+        g_array_append_val(bounds, bound);
+    }
+    return bounds;
+}
+
+/* Prefers two bounds that share a value, as those of BETWEEN do, since they enclose it. */
+static Range range_of(const Joining *joining, GPtrArray *conditions, const Item *item)
+{
+    RangeEnd key = key_of(joining, conditions, item);
+    if (key.own)
+        return (Range){
+            {{key.own, key.sought, LESS | EQUAL}, {key.own, key.sought, GREATER | EQUAL}}};
+    g_autoptr(GArray) lows = bounds_of(joining, conditions, item, LESS);
+    g_autoptr(GArray) highs = bounds_of(joining, conditions, item, GREATER);
+    for (guint i = 0; i < lows->len; i++) {
+        for (guint j = 0; j < highs->len; j++) {
+            RangeEnd low = g_array_index(lows, RangeEnd, i),
+                     high = g_array_index(highs, RangeEnd, j);
+            if (expr_equal(low.own, high.own) || expr_equal(low.sought, high.sought))
+                return (Range){{low, high}};
+        }
+    }
+    return (Range){{lows->len ? g_array_index(lows, RangeEnd, 0) : (RangeEnd){NULL},
+                    highs->len ? g_array_index(highs, RangeEnd, 0) : (RangeEnd){NULL}}};
+}
+
+static GPtrArray *ranges_of(const Joining *joining, GPtrArray *conditions, const Item *item);
+
+/* NULL unless every branch of the OR has ranges. */
+static GPtrArray *ranges_of_branches(const Joining *joining, const Expr *either, const Item *item)
+{
+    GPtrArray *all = list_new(joining->session);
+    for (size_t i = 0; i < either->count; i++) {
+        g_autoptr(GPtrArray) conjuncts = g_ptr_array_new();
+        add_conditions(conjuncts, either->arguments[i]);
+        GPtrArray *ranges = ranges_of(joining, conjuncts, item);
+        if (!ranges)
+            return NULL;
+        g_ptr_array_extend(all, ranges, NULL, NULL);
+    }
+    return all;
+}
+
+/* Ranges that between them have every row for which the conditions hold, or NULL. A range that is
+ * open at one end is the last resort. */
+static GPtrArray *ranges_of(const Joining *joining, GPtrArray *conditions, const Item *item)
+{
+    Range range = range_of(joining, conditions, item);
+    int ends = !!range.ends[RANGE_LOW].own + !!range.ends[RANGE_HIGH].own;
+    FOR_EACH (Expr, condition, conditions) {
+        GPtrArray *ranges = ends < RANGE_ENDS && condition->function == &function_or
+                                ? ranges_of_branches(joining, condition, item)
+                                : NULL;
+        if (ranges)
+            return ranges;
+    }
+    if (!ends)
+        return NULL;
+    Range *kept = NEW(joining->session, Range);
+    *kept = range;
+    return list_of(joining->session, kept);
 }
 
 static bool needs_are_placed(const Joining *joining, GPtrArray *exprs, const Item *item)
@@ -93,9 +187,12 @@ static int64_t merit(const Joining *joining, const Item *item)
         return -1;
     if (source->recursion)
         return INT64_MAX;
-    if (stands_alone(item) && has_key(joining, item))
+    if (!stands_alone(item))
+        return 0;
+    GPtrArray *conditions = item->join == JOIN_INNER ? joining->block->where : item->on;
+    if (key_of(joining, conditions, item).own)
         return INT64_MAX - 1;
-    return joining->placed || !stands_alone(item) ? 0 : source_size(source);
+    return joining->placed ? ranges_of(joining, conditions, item) != NULL : source_size(source);
 }
 
 static Item *choose_next(const Joining *joining)
@@ -114,29 +211,14 @@ static Item *choose_next(const Joining *joining)
     return best;
 }
 
-Expr *hash_of(Session *session, GPtrArray *exprs, int64_t nullable)
-{
-    return EXPR_OF_LIST(
-        session, (.type = &type_integer, .function = &function_hash, .option = nullable), exprs);
-}
-
 static void choose_keys(const Joining *joining, Item *item)
 {
-    enum { MOST_KEYS = 32 };
-    GPtrArray *own = list_new(joining->session), *sought = list_new(joining->session);
-    int64_t nullable = 0;
-    FOR_EACH (Expr, condition, item->on) {
-        int side = own_side(joining, condition, item);
-        if (side < 0 || own->len == MOST_KEYS)
-            continue;
-        nullable |= (int64_t)(condition->function == &function_is) << own->len;
-        g_ptr_array_add(own, condition->arguments[side]);
-        g_ptr_array_add(sought, condition->arguments[!side]);
-    }
-    if (own->len && stands_alone(item) && session_uses(joining->session, HASH_JOIN)) {
-        item->own_key = hash_of(joining->session, own, nullable);
-        item->sought_key = hash_of(joining->session, sought, nullable);
-    }
+    if (!stands_alone(item) || !session_uses(joining->session, HASH_JOIN))
+        return;
+    RangeEnd key = key_of(joining, item->on, item);
+    item->own_key = key.own;
+    item->sought_key = key.sought;
+    item->ranges = key.own ? NULL : ranges_of(joining, item->on, item);
 }
 
 /* Takes from WHERE each condition that can be tested once the item is joined. */

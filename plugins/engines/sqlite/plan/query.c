@@ -17,6 +17,18 @@ static bool fits_pipeline(const Session *session, const Block *block)
     return !block->aggregated && !block->windowed && session_uses(session, PIPELINES);
 }
 
+static void compile_ranges(Session *session, GPtrArray *ranges)
+{
+    FOR_EACH (Range, range, ranges) {
+        for (const RangeEnd *bound = range->ends; bound < range->ends + RANGE_ENDS; bound++) {
+            if (bound->own) {
+                compile_expression(session, bound->own);
+                compile_expression(session, bound->sought);
+            }
+        }
+    }
+}
+
 Relation *plan_rows(Session *session, Block *block, GPtrArray *outputs)
 {
     plan_joins(session, block);
@@ -37,6 +49,8 @@ Relation *plan_rows(Session *session, Block *block, GPtrArray *outputs)
         item->after = compile_conditions(session, item->after);
         if (item->sought_key)
             compile_expression(session, item->sought_key);
+        if (item->ranges)
+            compile_ranges(session, item->ranges);
         g_ptr_array_add(joined, item);
     }
     compile_expressions(session, outputs);

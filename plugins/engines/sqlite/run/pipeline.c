@@ -1,6 +1,7 @@
-/* Filters, hash joins and projection. Each split of the input is one of the output, so a batch goes
+/* Filters, joins and projection. Each split of the input is one of the output, so a batch goes
  * through all of them while it is in cache. */
 #include "run/evaluate.h"
+#include "run/search.h"
 #include "run/store.h"
 
 typedef struct {
@@ -23,10 +24,12 @@ typedef struct {
 typedef struct {
     const Item *item;
     Frame *frame;
-    WeirColumn *keys; /* or NULL, where every row is a candidate */
+    WeirColumn *keys; /* or NULL */
+    Search *search;   /* or NULL; with neither, every row is a candidate */
     StoreCursor cursor;
     uint32_t row;
     bool sought;        /* the cursor is among that row's candidates */
+    bool narrowed;      /* the search has them instead */
     uint32_t unsettled; /* the first row not known to have had a match, or none */
 } Probe;
 
@@ -78,9 +81,13 @@ static bool find_candidates(Probe *probe, Pairs *pairs, GError **error)
     while (probe->row < end && pairs->count < BATCH_ROWS) {
         uint64_t key = keys ? keys[probe->row] : 0;
         uint32_t match = 0;
-        if (!probe->sought)
+        if (!probe->sought) {
+            probe->narrowed = probe->search && search_seek(probe->search, probe->row);
             store_seek(&probe->cursor, key);
-        if ((key || !keys) && !store_next(&probe->cursor, &match, error))
+        }
+        if (probe->narrowed)
+            match = search_next(probe->search);
+        else if ((key || !keys) && !store_next(&probe->cursor, &match, error))
             return false;
         if (match)
             add_pair(pairs, probe->row, match);
@@ -129,6 +136,7 @@ static void probe_reset(Probe *probe)
 {
     g_clear_pointer(&probe->frame, frame_free);
     g_clear_pointer(&probe->keys, weir_column_unref);
+    g_clear_pointer(&probe->search, search_free);
     probe->row = probe->unsettled = 0;
 }
 
@@ -161,6 +169,7 @@ static WeirStep next_frame(PipelineSplit *split, size_t joins, Frame **frame, GE
         const Expr *key = probe->item->sought_key;
         if (key && !(probe->keys = evaluate(split->worker, key, probe->frame, error)))
             return WEIR_FAILED;
+        probe->search = search_new(split->worker, probe->item, probe->frame);
     }
     *frame = join_some(split->worker, probe, error);
     return *frame ? WEIR_MORE : WEIR_FAILED;
@@ -242,7 +251,7 @@ static Stream *open_stream(Relation *relation, int64_t limit, GError **error)
     bool keeps_rows = !pipeline->conditions->len && !pipeline->joined->len;
     FOR_EACH (Item, item, pipeline->joined) {
         if (!store_fill(item->store, error) || !expressions_open(item->on, error) ||
-            !expressions_open(item->after, error) ||
+            !expressions_open(item->after, error) || !search_open(relation->session, item, error) ||
             (item->sought_key && !expression_open(item->sought_key, error)))
             return NULL;
     }

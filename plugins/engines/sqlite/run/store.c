@@ -2,6 +2,7 @@
 #include "run/store.h"
 
 #include "run/row_code.h"
+#include "run/search.h"
 
 static void store_clear(void *data)
 {
@@ -9,6 +10,7 @@ static void store_clear(void *data)
     weir_batch_unref(store->batch);
     g_free(store->slots);
     g_free(store->next);
+    g_clear_pointer(&store->index, range_index_free);
     record_file_clear(&store->file);
     g_array_unref(store->pages);
 }

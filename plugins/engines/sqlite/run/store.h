@@ -17,6 +17,8 @@ typedef struct {
     int64_t position;
 } StorePage;
 
+typedef struct RangeIndex RangeIndex;
+
 struct Store {
     Relation *input;
     bool keyed; /* by the last column, a hash that is 0 where NULL; otherwise every key is 0 */
@@ -27,6 +29,9 @@ struct Store {
     int slot_bits;
     uint32_t *next; /* for each row, the next with its key, or 0 */
     bool unique;    /* no key has two rows */
+
+    bool index_tried; /* by search_open() */
+    RangeIndex *index;
 
     RecordFile file;
     GArray *pages;
