@@ -174,7 +174,7 @@ class Queries:
         return text + self.maybe(0.6, " WHERE {bool}")
 
     def range_join(self):
-        """A join with no equality that holds for all its rows."""
+        """A join or correlated subquery with no equality that holds for all its rows."""
         pick = self.chance.choice
         self.tables = ["x", "y"]
         values = pick(ORDERED)
@@ -185,9 +185,17 @@ class Queries:
         }
         condition = re.sub(r"{(\w+)}", lambda part: parts[part[1]](), pick(RANGES))
         left, right = pick(["ab", "ba", "aa"])
+        if self.chance.random() < 0.4:
+            rows = f"FROM {right} y WHERE ({condition}){self.maybe(0.3, ' AND {bool}')}"
+            return (
+                f"SELECT (SELECT sum(y.id * y.id) {rows}) AS total, (SELECT y.id {rows}) AS one, "
+                f"EXISTS (SELECT 1 {rows}) AS found FROM {left} x"
+            )
+        total = pick(["sum(y.id * y.id)", "group_concat(y.id)"])
+        kind = pick(["", "", "LEFT", "LEFT", "RIGHT", "FULL"])
         return (
-            "SELECT x.id, count(*) AS n, sum(y.id * y.id) AS total "
-            f"FROM {left} x {pick(['', 'LEFT', 'RIGHT'])} JOIN {right} y ON ({condition})"
+            f"SELECT x.id, count(*) AS n, {total} AS total "
+            f"FROM {left} x {kind} JOIN {right} y ON ({condition})"
             f"{self.maybe(0.3, ' AND {bool}')} GROUP BY 1 ORDER BY 1"
         )
 

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 EVERY_PAIR = {"WEIR_SQL_DISABLE": "hashjoin"}
+IN_SQLITE = {"WEIR_SQL_DISABLE": "pipelines"}
 
 
 def pairs(weir, condition, *arguments, **options):
@@ -48,6 +49,7 @@ def test_extreme_values_match_as_when_every_pair_is_compared(weir, condition):
     expected = pairs(weir, condition, env=EVERY_PAIR)
     assert any(b is not None for _, b in expected)
     assert pairs(weir, condition) == expected
+    assert pairs(weir, condition, env=IN_SQLITE) == expected
 
 
 @pytest.mark.parametrize(
@@ -61,6 +63,17 @@ def test_a_bound_does_not_fail_for_a_row_that_another_condition_rules_out(weir, 
     for name in "ab":
         write(weir, name, ok=[0, 1], s=["none", "1"])
     assert pairs(weir, condition) == [(0, None), (1, 1)]
+    assert pairs(weir, condition, env=IN_SQLITE) == [(0, None), (1, 1)]
+
+
+def test_any_number_of_candidates_come_once_and_in_order(weir):
+    values = random.Random(1).sample(range(6000), 6000)
+    limits = [0, 1, 63, 64, 65, 255, 257, 430, 450, 6000]
+    write(weir, "a", n=limits)
+    write(weir, "b", n=values)
+    expected = [(a, b) for a, n in enumerate(limits) for b in range(6000) if values[b] < n]
+    for env in [{}, IN_SQLITE]:
+        assert pairs(weir, "b.n < a.n OR b.n = a.n - 1", env=env) == [(0, None), *expected]
 
 
 def test_a_bound_that_is_needed_still_fails(weir):

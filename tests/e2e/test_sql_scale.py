@@ -100,6 +100,36 @@ def test_range_joins_are_not_nested_loops(weir, intervals, join):
     assert_agrees(weir, intervals, f"{TOTALS} {join}", "--timeout", 60)
 
 
+@pytest.mark.parametrize(
+    ("sql", "joined"),
+    [
+        (
+            "SELECT sum((SELECT count(*) FROM t b WHERE a.x BETWEEN b.lo AND b.hi)) FROM t a",
+            "SELECT count(*) FROM t a JOIN t b ON a.x BETWEEN b.lo AND b.hi",
+        ),
+        (
+            "SELECT count(*) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.lo > a.id + 50000)",
+            "SELECT count(*) FROM t WHERE id + 50000 < (SELECT max(lo) FROM t)",
+        ),
+        (
+            "SELECT count(*) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.x = a.id "
+            "OR b.hi = a.id + 60000)",
+            "SELECT count(*) FROM t WHERE id IN (SELECT x FROM t UNION SELECT hi - 60000 FROM t)",
+        ),
+        (
+            "SELECT count(*) OVER () FROM t a LEFT JOIN t b ON b.x BETWEEN a.x AND a.x + 1 LIMIT 1",
+            "SELECT count(*) FROM t a LEFT JOIN t b ON b.x BETWEEN a.x AND a.x + 1",
+        ),
+    ],
+)
+def test_ranges_are_looked_up_where_sqlite_runs_the_query(weir, intervals, sql, joined):
+    with duckdb.connect(config={"threads": 1}) as peer:
+        peer.execute(f"CREATE TABLE t AS FROM '{intervals}'")
+        expected = peer.execute(joined).fetchall()
+    rows = weir.rows("-f", intervals, "-q", sql, "--timeout", 60)
+    assert [tuple(row.values()) for row in rows] == expected
+
+
 def test_joins_on_alternatives_are_not_nested_loops(weir, intervals):
     """DuckDB would compare every pair, so it is given a union, which also has each pair once."""
     branches = ["a.lo = b.lo", "a.hi = b.hi", "a.x = b.id"]

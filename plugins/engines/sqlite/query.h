@@ -97,6 +97,7 @@ struct Item {
     Expr *own_key;      /* a hash of its row, */
     Expr *sought_key;   /* which a match shares with this hash of the rows before it */
     GPtrArray *ranges;  /* without those keys: a match is in one of these; or NULL */
+    Expr *sought_ends;  /* of those, packed, where SQLite runs the join */
     GPtrArray *after;   /* once it is joined */
     Store *store;       /* its rows, unless they are streamed */
 };

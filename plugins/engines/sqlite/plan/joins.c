@@ -92,6 +92,13 @@ static RangeEnd key_of(const Joining *joining, GPtrArray *conditions, const Item
     return (RangeEnd){hash_of(session, own, nullable), hash_of(session, sought, nullable), EQUAL};
 }
 
+/* NaN is text to SQLite and a number to weir, so they order it differently among dynamic values. */
+static bool has_one_order(const Expr *comparison)
+{
+    const Type *a = comparison->arguments[0]->type, *b = comparison->arguments[1]->type;
+    return type_is_integer(a) || type_is_integer(b) || !(type_is_dynamic(a) || type_is_dynamic(b));
+}
+
 /* The inequalities by which a value of the item has to be LESS, or GREATER, than another. */
 static GArray *bounds_of(const Joining *joining, GPtrArray *conditions, const Item *item,
                          int direction)
@@ -101,7 +108,7 @@ static GArray *bounds_of(const Joining *joining, GPtrArray *conditions, const It
         int side =
             condition->function == &function_compare ? own_side(joining, condition, item) : -1;
         int written = side == 0 ? direction : direction ^ (LESS | GREATER);
-        if (side < 0 || (condition->option & ~EQUAL) != written)
+        if (side < 0 || (condition->option & ~EQUAL) != written || !has_one_order(condition))
             continue;
         RangeEnd bound = {condition->arguments[side], condition->arguments[!side],
                           direction | (condition->option & EQUAL)};
@@ -218,7 +225,7 @@ static void choose_keys(const Joining *joining, Item *item)
     RangeEnd key = key_of(joining, item->on, item);
     item->own_key = key.own;
     item->sought_key = key.sought;
-    item->ranges = key.own ? NULL : ranges_of(joining, item->on, item);
+    item->ranges = key.own || joining->keeps_order ? NULL : ranges_of(joining, item->on, item);
 }
 
 /* Takes from WHERE each condition that can be tested once the item is joined. */

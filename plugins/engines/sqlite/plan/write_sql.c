@@ -129,6 +129,11 @@ static void write_match(Writer *writer, const Item *item, const char **joiner)
         write_expression(writer, item->sought_key);
         *joiner = " AND ";
     }
+    if (item->sought_ends) {
+        g_string_append_printf(writer->sql, "%si%d.sought = ", *joiner, item->id);
+        write_expression(writer, item->sought_ends);
+        *joiner = " AND ";
+    }
     write_conditions(writer, item->on, joiner);
 }
 
@@ -146,10 +151,12 @@ static void write_item(Writer *writer, Item *item, Relation *streamed)
     const Source *source = item->source;
     if (stands_alone(item)) {
         GPtrArray *types = (streamed ? streamed : item->store->input)->types;
-        g_string_append_printf(
-            writer->sql, "t%d",
-            add_feed(writer, (Feed){.types = types, .store = item->store, .streamed = streamed})
-                ->id);
+        g_string_append_printf(writer->sql, "t%d",
+                               add_feed(writer, (Feed){.types = types,
+                                                       .store = item->store,
+                                                       .searched = item->sought_ends ? item : NULL,
+                                                       .streamed = streamed})
+                                   ->id);
     } else if (source->recursion) {
         g_string_append_printf(writer->sql, "r%d", source->recursion->id);
     } else {
@@ -183,6 +190,25 @@ static void write_from(Writer *writer, const Block *block, Relation *streamed)
     write_conditions(writer, block->where, &joiner);
 }
 
+static void pack_sought_ends(Session *session, Item *item)
+{
+    if (!item->ranges || item->sought_ends || item->ranges->len * RANGE_ENDS > MOST_ARGUMENTS)
+        return;
+    GPtrArray *sought = list_new(session);
+    FOR_EACH (Range, range, item->ranges) {
+        for (const RangeEnd *end = range->ends; end < range->ends + RANGE_ENDS; end++) {
+            if (end->own) {
+                compile_expression(session, end->own);
+                g_ptr_array_add(sought, end->sought);
+            }
+        }
+    }
+    item->sought_ends =
+        EXPR_OF_LIST(session, (.type = &type_binary, .function = &function_pack), sought);
+    make_routine(session, item->sought_ends);
+    item->sought_ends->function = &function_try_routine;
+}
+
 /* Returns the first item's relation, if that can be streamed. */
 static Relation *plan_items(Session *session, Block *block, bool runs_once)
 {
@@ -193,6 +219,8 @@ static Relation *plan_items(Session *session, Block *block, bool runs_once)
             streamed = plan_item(session, item);
         else if (stands_alone(item))
             item_store(session, item);
+        if (item->store)
+            pack_sought_ends(session, item);
     }
     return streamed;
 }

@@ -1,8 +1,9 @@
 /* The virtual tables through which SQLite reads rows.
  *
- * They take over no ordering, limit or comparison, only the look-up of a store's key, which the
- * planner asks for by name. Their columns have no declared type, so no affinity changes a value. */
-#include "run/store.h"
+ * They take over no ordering, limit or comparison, only the look-up of a store's key or ranges,
+ * which the planner asks for by name. Their columns have no declared type, so no affinity changes a
+ * value. */
+#include "run/search.h"
 #include "run/worker.h"
 
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
     Worker *worker;
     const Feed *feed;
     StoreCursor stored;
+    Search *search;
+    WeirBuffer sought; /* for it; every row is tried if this is empty */
     Reader reader;
     WeirBatch *batch; /* the reader's */
     WeirColumn **frame_columns;
@@ -32,6 +35,8 @@ static int connect_table(sqlite3 *database, void *model, G_GNUC_UNUSED int count
     g_autoptr(GString) sql = g_string_new("CREATE TABLE x(c0");
     for (size_t i = 1; i < ((Table *)model)->feed->types->len; i++)
         g_string_append_printf(sql, ", c%zu", i);
+    if (((Table *)model)->feed->searched)
+        g_string_append(sql, ", sought HIDDEN");
     int status = sqlite3_declare_vtab(database, g_string_append_c(sql, ')')->str);
     int most = sqlite3_limit(database, SQLITE_LIMIT_COLUMN, -1);
     if (status == SQLITE_OK)
@@ -48,17 +53,23 @@ static int disconnect_table(sqlite3_vtab *table)
     return SQLITE_OK;
 }
 
+/* The column that it is looked up by. A table has at least one before the hidden one. */
+static int key_column(const Feed *feed)
+{
+    return feed->searched ? (int)MAX(feed->types->len, 1) : (int)feed->types->len - 1;
+}
+
 /* The costs leave SQLite no reason to change the planner's order of joins. */
 static int choose_index(sqlite3_vtab *table, sqlite3_index_info *info)
 {
     const Feed *feed = ((Table *)table)->feed;
-    bool keyed = feed->store && feed->store->keyed;
+    bool keyed = feed->searched || (feed->store && feed->store->keyed);
     info->estimatedCost = keyed ? 1e15 : 1e3;
     info->estimatedRows = keyed ? 1000000000 : 1000;
     for (int i = 0; keyed && i < info->nConstraint && !info->idxNum; i++) {
         const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
         if (!constraint->usable || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ ||
-            constraint->iColumn != (int)feed->types->len - 1)
+            constraint->iColumn != key_column(feed))
             continue;
         info->aConstraintUsage[i] =
             (struct sqlite3_index_constraint_usage){.argvIndex = 1, .omit = true};
@@ -75,6 +86,8 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
     *cursor = (Cursor){.worker = table->worker, .feed = table->feed};
     if (table->feed->store)
         cursor->stored = store_cursor(table->feed->store);
+    if (table->feed->searched && table->feed->store->index)
+        cursor->search = search_new(table->feed->store, true);
     if (table->feed->columns)
         cursor->frame_columns = g_new(WeirColumn *, table->feed->columns->len);
     *result = &cursor->base;
@@ -85,6 +98,8 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 {
     Cursor *cursor = (Cursor *)base;
     store_cursor_clear(&cursor->stored);
+    g_clear_pointer(&cursor->search, search_free);
+    weir_buffer_clear(&cursor->sought);
     reader_close(&cursor->reader);
     weir_batch_unref(cursor->batch);
     g_free(cursor->frame_columns);
@@ -96,7 +111,11 @@ static int next_stored(Cursor *cursor)
 {
     uint32_t row = 0;
     store_cursor_renew(&cursor->stored, BATCH_ROWS);
-    bool read = store_next(&cursor->stored, &row, &cursor->worker->error);
+    bool read = true;
+    if (cursor->search && cursor->sought.size)
+        cursor->stored.row_id = row = search_next(cursor->search);
+    else
+        read = store_next(&cursor->stored, &row, &cursor->worker->error);
     cursor->columns = cursor->stored.batch->columns;
     cursor->row = row;
     cursor->length = row ? row + 1 : 0;
@@ -135,11 +154,21 @@ static int start_stream(Cursor *cursor)
     return cursor->reader.stream ? next_batch(cursor) : SQLITE_ERROR;
 }
 
+static void start_search(Cursor *cursor, sqlite3_value *given)
+{
+    WeirText packed = take_value(&type_binary, given).text;
+    store_rewind(&cursor->stored);
+    if (!cursor->search || !packed.size)
+        return;
+    weir_buffer_append(&cursor->sought, packed.data, packed.size);
+    search_seek_packed(cursor->search, (WeirText){cursor->sought.data, cursor->sought.size});
+}
+
 static int start(sqlite3_vtab_cursor *base, int by_key, G_GNUC_UNUSED const char *name,
                  G_GNUC_UNUSED int count, sqlite3_value **arguments)
 {
     Cursor *cursor = (Cursor *)base;
-    cursor->row_id = cursor->row = cursor->length = 0;
+    cursor->row_id = cursor->row = cursor->length = cursor->sought.size = 0;
     if (cursor->feed->streamed)
         return start_stream(cursor);
     if (cursor->feed->columns) {
@@ -151,6 +180,8 @@ static int start(sqlite3_vtab_cursor *base, int by_key, G_GNUC_UNUSED const char
     }
     if (!by_key)
         store_rewind(&cursor->stored);
+    else if (cursor->feed->searched)
+        start_search(cursor, arguments[0]);
     else if (sqlite3_value_type(arguments[0]) != SQLITE_NULL)
         store_seek(&cursor->stored, (uint64_t)sqlite3_value_int64(arguments[0]));
     else
@@ -166,6 +197,11 @@ static int at_end(sqlite3_vtab_cursor *base)
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
 {
     const Cursor *cursor = (Cursor *)base;
+    if (cursor->feed->searched && index == key_column(cursor->feed)) {
+        weir_fail(&cursor->worker->error,
+                  "SQLite did not use a join's index; set WEIR_SQL_DISABLE=hashjoin");
+        return SQLITE_ERROR;
+    }
     const Type *type = cursor->feed->types->pdata[index];
     Value value = value_read(type, cursor->columns[index], cursor->row);
     give_result(context, type, &value);

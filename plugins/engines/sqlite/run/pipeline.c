@@ -29,7 +29,6 @@ typedef struct {
     StoreCursor cursor;
     uint32_t row;
     bool sought;        /* the cursor is among that row's candidates */
-    bool narrowed;      /* the search has them instead */
     uint32_t unsettled; /* the first row not known to have had a match, or none */
 } Probe;
 
@@ -81,11 +80,11 @@ static bool find_candidates(Probe *probe, Pairs *pairs, GError **error)
     while (probe->row < end && pairs->count < BATCH_ROWS) {
         uint64_t key = keys ? keys[probe->row] : 0;
         uint32_t match = 0;
-        if (!probe->sought) {
-            probe->narrowed = probe->search && search_seek(probe->search, probe->row);
+        if (!probe->sought && probe->search)
+            search_seek_row(probe->search, probe->row);
+        else if (!probe->sought)
             store_seek(&probe->cursor, key);
-        }
-        if (probe->narrowed)
+        if (probe->search)
             match = search_next(probe->search);
         else if ((key || !keys) && !store_next(&probe->cursor, &match, error))
             return false;
@@ -169,7 +168,9 @@ static WeirStep next_frame(PipelineSplit *split, size_t joins, Frame **frame, GE
         const Expr *key = probe->item->sought_key;
         if (key && !(probe->keys = evaluate(split->worker, key, probe->frame, error)))
             return WEIR_FAILED;
-        probe->search = search_new(split->worker, probe->item, probe->frame);
+        probe->search = probe->item->store->index ? search_new(probe->item->store, false) : NULL;
+        if (probe->search && !search_prepare(probe->search, split->worker, probe->frame))
+            g_clear_pointer(&probe->search, search_free);
     }
     *frame = join_some(split->worker, probe, error);
     return *frame ? WEIR_MORE : WEIR_FAILED;
@@ -251,7 +252,7 @@ static Stream *open_stream(Relation *relation, int64_t limit, GError **error)
     bool keeps_rows = !pipeline->conditions->len && !pipeline->joined->len;
     FOR_EACH (Item, item, pipeline->joined) {
         if (!store_fill(item->store, error) || !expressions_open(item->on, error) ||
-            !expressions_open(item->after, error) || !search_open(relation->session, item, error) ||
+            !expressions_open(item->after, error) || !search_open(item, error) ||
             (item->sought_key && !expression_open(item->sought_key, error)))
             return NULL;
     }

@@ -107,4 +107,16 @@ static bool run_routine(Call *call, const Value *arguments, Value *result)
     return answer != NULL;
 }
 
+static bool try_routine(Call *call, const Value *arguments, Value *result)
+{
+    g_autoptr(GError) ignored = NULL;
+    GError **error = call->error;
+    call->error = &ignored;
+    if (!run_routine(call, arguments, result))
+        *result = blob_value(NULL, 0);
+    call->error = error;
+    return true;
+}
+
 const Function function_routine = {run_routine, FUNCTION_SEES_NULL};
+const Function function_try_routine = {try_routine, FUNCTION_SEES_NULL};

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { FEW = 64, GROWTH = 4, SCAN_ADVANTAGE = 16 };
+
 /* An interval tree. Its entries are sorted by their low ends, and the middle one of a span is the
  * root of that span. An end that the range lacks has no column. */
 typedef struct {
@@ -17,13 +19,23 @@ struct RangeIndex {
     Tree trees[];
 };
 
+typedef struct {
+    WeirColumn *columns[RANGE_ENDS];
+    Value values[RANGE_ENDS];
+} Sought;
+
+/* Candidates have to be gathered and sorted before the first is known. When there are more than
+ * `most`, that many rows are proposed as they come, and then it gathers again with more room. */
 struct Search {
     const RangeIndex *index;
-    uint32_t *found;
-    size_t count;
+    uint32_t rows;
+    size_t first_most;
     size_t most;
+    uint32_t given;    /* the last row proposed */
+    uint32_t scan_end; /* 0 once the candidates are in `found` */
+    GArray *found;
     size_t next;
-    WeirColumn *sought[][RANGE_ENDS]; /* for each tree */
+    Sought sought[]; /* for each tree */
 };
 
 static inline Value end_of(const Tree *tree, int end, uint32_t entry)
@@ -135,8 +147,9 @@ static RangeIndex *build_index(Session *session, const Item *item)
     return index;
 }
 
-bool search_open(Session *session, Item *item, GError **error)
+bool search_open(Item *item, GError **error)
 {
+    Session *session = item->store->input->session;
     if (!item->ranges)
         return true;
     FOR_EACH (Range, range, item->ranges) {
@@ -155,31 +168,38 @@ bool search_open(Session *session, Item *item, GError **error)
     return true;
 }
 
-Search *search_new(Worker *worker, const Item *item, Frame *frame)
+/* With more candidates than this, trying every row costs less than sorting them. */
+static size_t most_worth_gathering(const Search *search)
 {
-    enum { FEW = 64, SCAN_ADVANTAGE = 16 };
-    const RangeIndex *index = item->store->index;
-    if (!index)
-        return NULL;
-    Search *search = g_malloc0(sizeof *search + index->count * sizeof *search->sought);
-    search->index = index;
-    search->most = FEW + item->store->batch->length / SCAN_ADVANTAGE;
-    search->found = g_new(uint32_t, search->most);
-    for (size_t i = 0; i < index->count; i++) {
-        if (!evaluate_ends(worker, index->trees[i].range, false, frame, search->sought[i])) {
-            search_free(search);
-            return NULL;
-        }
-    }
+    return FEW + search->rows / SCAN_ADVANTAGE;
+}
+
+Search *search_new(const Store *store, bool hasty)
+{
+    Search *search = g_malloc0(sizeof *search + store->index->count * sizeof(Sought));
+    search->index = store->index;
+    search->rows = (uint32_t)store->batch->length - 1;
+    search->first_most = hasty ? FEW : most_worth_gathering(search);
+    search->found = g_array_new(false, false, sizeof(uint32_t));
     return search;
 }
 
 void search_free(Search *search)
 {
     for (size_t i = 0; i < search->index->count; i++)
-        clear_ends(search->sought[i]);
-    g_free(search->found);
+        clear_ends(search->sought[i].columns);
+    g_array_unref(search->found);
     g_free(search);
+}
+
+bool search_prepare(Search *search, Worker *worker, Frame *frame)
+{
+    for (size_t i = 0; i < search->index->count; i++) {
+        const Range *range = search->index->trees[i].range;
+        if (!evaluate_ends(worker, range, false, frame, search->sought[i].columns))
+            return false;
+    }
+    return true;
 }
 
 static inline bool holds(const Tree *tree, int end, uint32_t entry, const Value *sought)
@@ -202,10 +222,10 @@ static bool gather(Search *search, const Tree *tree, const Value *sought, uint32
             end = root;
             continue;
         }
-        if (!gather(search, tree, sought, first, root) || search->count == search->most)
+        if (!gather(search, tree, sought, first, root) || search->found->len == search->most)
             return false;
         if (holds(tree, RANGE_HIGH, root, sought))
-            search->found[search->count++] = tree->rows[root];
+            g_array_append_val(search->found, tree->rows[root]);
         first = root + 1;
     }
     return true;
@@ -217,28 +237,99 @@ static int compare_rows(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-bool search_seek(Search *search, size_t row)
+static void gather_all(Search *search)
 {
-    search->count = search->next = 0;
+    g_array_set_size(search->found, 0);
+    search->next = 0;
+    search->scan_end = search->rows;
+    if (search->most > most_worth_gathering(search))
+        return;
     for (size_t i = 0; i < search->index->count; i++) {
         const Tree *tree = &search->index->trees[i];
-        WeirColumn *const *columns = search->sought[i];
-        Value sought[RANGE_ENDS] = {{VALUE_NULL}};
-        for (int end = 0; end < RANGE_ENDS; end++) {
-            if (columns[end])
-                sought[end] = value_read(tree->range->ends[end].sought->type, columns[end], row);
+        const Value *sought = search->sought[i].values;
+        bool seeks_null = false;
+        for (int end = 0; end < RANGE_ENDS; end++)
+            seeks_null |= tree->ends[end] && sought[end].kind == VALUE_NULL;
+        if (!seeks_null && !gather(search, tree, sought, 0, tree->count)) {
+            search->scan_end = (uint32_t)MIN(search->rows, search->given + search->most);
+            return;
         }
-        if (!has_null(columns, row) && !gather(search, tree, sought, 0, tree->count))
-            return false;
     }
-    qsort(search->found, search->count, sizeof *search->found, compare_rows);
+    g_array_sort(search->found, compare_rows);
+    search->scan_end = 0;
+}
+
+static void start(Search *search)
+{
+    search->given = 0;
+    search->most = search->first_most;
+    gather_all(search);
+}
+
+void search_seek_row(Search *search, size_t row)
+{
+    for (size_t i = 0; i < search->index->count; i++) {
+        const RangeEnd *ends = search->index->trees[i].range->ends;
+        Sought *sought = &search->sought[i];
+        for (int end = 0; end < RANGE_ENDS; end++) {
+            if (ends[end].sought)
+                sought->values[end] = value_read(ends[end].sought->type, sought->columns[end], row);
+        }
+    }
+    start(search);
+}
+
+/* Each value as it is in memory, followed by its text. */
+static bool pack(Call *call, const Value *arguments, Value *result)
+{
+    call->scratch.size = 0;
+    for (const Value *value = arguments; value < arguments + call->expr->count; value++) {
+        weir_buffer_append(&call->scratch, value, sizeof *value);
+        if (value->kind >= VALUE_TEXT)
+            weir_buffer_append(&call->scratch, value->text.data, value->text.size);
+    }
+    *result = blob_value(call->scratch.data, call->scratch.size);
     return true;
+}
+
+const Function function_pack = {pack, FUNCTION_SAFE | FUNCTION_SEES_NULL};
+
+static const char *unpack(const char *packed, Value *value)
+{
+    memcpy(value, packed, sizeof *value);
+    packed += sizeof *value;
+    if (value->kind < VALUE_TEXT)
+        return packed;
+    value->text.data = packed;
+    return packed + value->text.size;
+}
+
+void search_seek_packed(Search *search, WeirText packed)
+{
+    const char *at = packed.data;
+    for (size_t i = 0; i < search->index->count; i++) {
+        for (int end = 0; end < RANGE_ENDS; end++) {
+            if (search->index->trees[i].ends[end])
+                at = unpack(at, &search->sought[i].values[end]);
+        }
+    }
+    start(search);
 }
 
 uint32_t search_next(Search *search)
 {
-    uint32_t row = search->next < search->count ? search->found[search->next] : 0;
-    while (search->next < search->count && search->found[search->next] == row)
-        search->next++;
-    return row;
+    if (search->given == search->rows)
+        return 0;
+    if (search->scan_end && search->given == search->scan_end) {
+        search->most *= GROWTH;
+        gather_all(search);
+    }
+    if (search->scan_end)
+        return ++search->given;
+    while (search->next < search->found->len) {
+        uint32_t row = g_array_index(search->found, uint32_t, search->next++);
+        if (row > search->given)
+            return search->given = row;
+    }
+    return 0;
 }

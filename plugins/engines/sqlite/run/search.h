@@ -9,13 +9,16 @@
 typedef struct Search Search;
 
 /* Indexes the item's filled store the first time, if it can. */
-bool search_open(Session *session, Item *item, GError **error);
+bool search_open(Item *item, GError **error);
 void range_index_free(RangeIndex *index);
 
-/* Looks up the rows of a frame. NULL if every stored row has to be tried for them. */
-Search *search_new(Worker *worker, const Item *item, Frame *frame);
+/* For a store with an index. A caller that may stop at the first match is `hasty`. */
+Search *search_new(const Store *store, bool hasty);
 void search_free(Search *search);
-/* Finds a row's candidates. False if they are so many that trying every stored row costs less. */
-bool search_seek(Search *search, size_t row);
+/* Computes what each row of the frame seeks; false if that fails. */
+bool search_prepare(Search *search, Worker *worker, Frame *frame);
+void search_seek_row(Search *search, size_t row);
+/* Takes a result of function_pack, which has to outlast the look-up. */
+void search_seek_packed(Search *search, WeirText packed);
 /* Gives each candidate once, in the store's order, and then 0. */
 uint32_t search_next(Search *search);

@@ -1,6 +1,6 @@
 #include "run/worker.h"
 
-#include "run/store.h"
+#include "run/search.h"
 
 static void free_call(void *data)
 {
@@ -75,6 +75,8 @@ bool statement_open(const Statement *statement, GError **error)
     }
     FOR_EACH (Feed, feed, statement->feeds) {
         if (feed->store && !store_fill(feed->store, error))
+            return false;
+        if (feed->searched && !search_open(feed->searched, error))
             return false;
     }
     return true;

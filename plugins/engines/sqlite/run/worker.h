@@ -14,6 +14,7 @@ typedef struct {
     int id;
     GPtrArray *types;
     Store *store;
+    Item *searched; /* if its ranges find the store's rows, through the hidden column `sought` */
     Relation *streamed;
     GPtrArray *columns; /* of the frame */
 } Feed;

@@ -89,5 +89,9 @@ extern const Function function_json_member;
 
 /* Runs the expression's routine. */
 extern const Function function_routine;
+/* The same for a routine that makes a blob, which is empty where it fails. */
+extern const Function function_try_routine;
+/* The sought ends of an item's ranges as one blob, for SQLite to hand to the item's feed. */
+extern const Function function_pack;
 /* Over the rows of a query that is not correlated, which are in the expression's store. */
 extern const Function function_first_row, function_any_row, function_among_rows;
