@@ -38,6 +38,9 @@ Job *job_new(Run *run, const char *query)
 
 void job_free(Job *job)
 {
+    /* Sinks that share a connection may use each other's options until the last has closed. */
+    for (size_t i = 0; i < job->sinks->len; i++)
+        sink_close(job->sinks->pdata[i]);
     g_ptr_array_unref(job->sinks);
     g_ptr_array_unref(job->results);
     g_ptr_array_unref(job->sources);
