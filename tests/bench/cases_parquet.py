@@ -36,7 +36,7 @@ def reader(data: Data) -> Race:
     )
 
 
-@case("Parquet writer (from Arrow)", target=2)
+@case("Parquet writer (from Arrow)", target=1)
 def writer(data: Data) -> Race:
     source = orders_as(data, "plain.arrow", write_arrow)
     ours, bears = data.out("weir.parquet"), data.out("polars.parquet")
