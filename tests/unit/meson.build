@@ -11,6 +11,14 @@ unit_tests = {
 }
 
 foreach name, needs : unit_tests
+  available = true
+  foreach needed : needs
+    available = available and needed.found()
+  endforeach
+  if not available
+    message('The unit test', name, 'is left out, since a library that it needs is missing')
+    continue
+  endif
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
