@@ -28,11 +28,6 @@ static void add_to_identity(GChecksum *sum, const char *text)
                       (gssize)strlen(text ? text : "") + 1);
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char *describe_source(const EndpointSpec *source, GError **error)
 {
     static const char *const identifying[] = {"table", "source_table", "query", "database",
@@ -69,7 +64,7 @@ static char *identity_of(const Spec *timeless, GError **error)
             g_ptr_array_add(parts,
                             g_strconcat("parameter ", parameter->key, "=", parameter->value, NULL));
     }
-    g_ptr_array_sort(parts, compare_strings);
+    words_sort(parts);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     for (size_t i = 0; i < parts->len; i++)
         add_to_identity(sum, parts->pdata[i]);

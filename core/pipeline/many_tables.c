@@ -21,11 +21,6 @@ static void add_name(void *names, const char *name)
         g_ptr_array_add(names, g_strdup(name));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static GPtrArray *ask_source(const Plan *plan, Run *run, GError **error)
 {
     g_autoptr(Endpoint) endpoint = plan_endpoint(plan, PARTY_SOURCE, plan->many, NULL, error);
@@ -42,7 +37,7 @@ static GPtrArray *ask_source(const Plan *plan, Run *run, GError **error)
                       : weir_fail(error, "this source cannot list its tables; name each");
     config_free(config);
     error_name_place(error, request.context->url);
-    g_ptr_array_sort(names, compare_names);
+    words_sort(names);
     return listed ? g_steal_pointer(&names) : NULL;
 }
 
@@ -55,13 +50,11 @@ static void choice_clear(void *data)
 static void choose(GArray *tables, const char *name, const Settings *overrides)
 {
     for (size_t i = 0; i < tables->len; i++) {
-        Settings *own = (Settings *)g_array_index(tables, TableChoice, i).overrides;
-        if (g_array_index(tables, TableChoice, i).name != name)
-            continue;
-        for (size_t j = 0; j < overrides->len; j++)
-            settings_remove(own, settings_at(overrides, j)->key);
-        settings_add_all(own, overrides);
-        return;
+        const TableChoice *chosen = &g_array_index(tables, TableChoice, i);
+        if (chosen->name == name) {
+            settings_override((Settings *)chosen->overrides, overrides);
+            return;
+        }
     }
     g_array_append_vals(tables, &(TableChoice){name, settings_copy(overrides)}, 1);
 }

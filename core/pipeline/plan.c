@@ -61,18 +61,14 @@ static bool apply_table(Party party, const EndpointSpec *spec, const TableChoice
 {
     if (party == PARTY_SOURCE && !spec->tables)
         return true;
+    g_autoptr(Settings) taken = settings_new();
     for (size_t i = 0; i < table->overrides->len; i++) {
         const Setting *override = settings_at(table->overrides, i);
         if (endpoint_would_take(party, *url, settings, override->key) &&
             !(party == PARTY_SINK && g_str_equal(override->key, "query")))
-            settings_remove(settings, override->key);
+            settings_add(taken, override->key, override->value, override->line);
     }
-    for (size_t i = 0; i < table->overrides->len; i++) {
-        const Setting *override = settings_at(table->overrides, i);
-        if (endpoint_would_take(party, *url, settings, override->key) &&
-            !(party == PARTY_SINK && g_str_equal(override->key, "query")))
-            settings_add(settings, override->key, override->value, override->line);
-    }
+    settings_override(settings, taken);
     for (size_t i = 0; i < settings->len; i++) {
         Setting *setting = settings->pdata[i];
         char *value = text_substitute(setting->value, TABLE_MARK, table->name,

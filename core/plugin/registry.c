@@ -35,11 +35,6 @@ static void add_module(const char *path, bool bundled)
         g_ptr_array_add(problems, g_strdup(error->message));
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_folder(const char *folder, bool bundled)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -49,7 +44,7 @@ static void add_folder(const char *folder, bool bundled)
     for (const char *name; (name = g_dir_read_name(listing));)
         if (g_str_has_suffix(name, ".so"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    words_sort(paths);
     for (size_t i = 0; i < paths->len; i++)
         add_module(paths->pdata[i], bundled);
 }

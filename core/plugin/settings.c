@@ -47,6 +47,13 @@ void settings_add_all(Settings *settings, const Settings *more)
     }
 }
 
+void settings_override(Settings *settings, const Settings *overrides)
+{
+    for (size_t i = 0; i < overrides->len; i++)
+        settings_remove(settings, settings_at(overrides, i)->key);
+    settings_add_all(settings, overrides);
+}
+
 void settings_remove(Settings *settings, const char *key)
 {
     for (guint i = settings->len; i-- > 0;)
@@ -72,4 +79,14 @@ bool word_list_has(const char *list, const char *word)
         list += length + (list[length] != '\0');
     }
     return false;
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void words_sort(GPtrArray *words)
+{
+    g_ptr_array_sort(words, compare_words);
 }

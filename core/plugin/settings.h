@@ -21,6 +21,8 @@ void settings_add(Settings *settings, const char *key, const char *value, int li
 /* Takes "key=value"; false if there is no equals sign. */
 bool settings_add_pair(Settings *settings, const char *pair);
 void settings_add_all(Settings *settings, const Settings *more);
+/* As settings_add_all(), but their keys lose the values that they had, lists included. */
+void settings_override(Settings *settings, const Settings *overrides);
 void settings_remove(Settings *settings, const char *key);
 /* The last value under the key, or NULL. */
 const char *settings_get(const Settings *settings, const char *key);
@@ -35,3 +37,5 @@ bool word_list_has(const char *list, const char *word);
 
 #define TRUE_WORDS "true|yes|on|1"
 #define FALSE_WORDS "false|no|off|0"
+/* Sorts an array of strings by their bytes. */
+void words_sort(GPtrArray *words);

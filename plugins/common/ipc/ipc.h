@@ -15,9 +15,8 @@ typedef struct IpcBatch IpcBatch;
 /* How sure it is, from 0 to 100, that these bytes start a stream, even one with no magic. */
 int ipc_probe_stream(WeirText head);
 
-/* Either format. Both read as far as the schema; the input or the bytes must outlive the reader. */
+/* Either format. Reads as far as the schema; the input must outlive the reader. */
 IpcReader *ipc_reader_new(WeirContext *context, WeirInput *input, WeirError **error);
-IpcReader *ipc_reader_new_over(WeirContext *context, WeirText bytes, WeirError **error);
 const WeirSchema *ipc_reader_schema(const IpcReader *reader);
 /* Sets the next record batch, or NULL after the last. One thread at a time. `columns` are the
  * fields of the schema that will be read. */

@@ -200,14 +200,6 @@ IpcReader *ipc_reader_new(WeirContext *context, WeirInput *input, WeirError **er
                : NULL;
 }
 
-IpcReader *ipc_reader_new_over(WeirContext *context, WeirText bytes, WeirError **error)
-{
-    g_autoptr(IpcReader) reader = g_new0(IpcReader, 1);
-    decoder_init(&reader->decoder, context);
-    reader->store = store_new_over(bytes);
-    return open_reader(reader, bytes, error) ? g_steal_pointer(&reader) : NULL;
-}
-
 const WeirSchema *ipc_reader_schema(const IpcReader *reader)
 {
     return weir_arrow_importer_schema(reader->decoder.table.importer);
